@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.build_log import write_build_log
-from buildcheck.demo.pe_writer import write_pe
+from buildcheck.commands.demo.pe_writer import write_pe
 from tests.lab.setup import CACHE, llvm_tool, windows_site, windows_wheel
 
 ROUNDS = 5

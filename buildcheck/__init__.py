@@ -27,9 +27,9 @@ if TYPE_CHECKING:
         inspect_binaries,
         scan_sources,
     )
-    from buildcheck.errors import BuildcheckError
-    from buildcheck.findings import Check, Finding, Fix, Location, Report
-    from buildcheck.imports.annotation import add_diagnosis
+    from buildcheck.core.errors import BuildcheckError
+    from buildcheck.core.findings import Check, Finding, Fix, Location, Report
+    from buildcheck.output.exception_note import add_diagnosis
 else:
 
     def __getattr__(name: str) -> object:
@@ -38,6 +38,6 @@ else:
             raise AttributeError(f"module 'buildcheck' has no attribute '{name}'")
         from importlib import import_module
 
-        homes = {"BuildcheckError": "errors", "add_diagnosis": "imports.annotation"}
-        home = homes.get(name, "findings" if name[0].isupper() else "api")
+        homes = {"BuildcheckError": "core.errors", "add_diagnosis": "output.exception_note"}
+        home = homes.get(name, "core.findings" if name[0].isupper() else "api")
         return getattr(import_module(f"buildcheck.{home}"), name)

@@ -6,21 +6,21 @@ import os
 import sys
 from collections.abc import Iterable
 
-from buildcheck.binaries.inspection import InspectOptions, inspect_paths
-from buildcheck.errors import BuildcheckError
-from buildcheck.findings import Report
-from buildcheck.imports import diagnosis as imports
-from buildcheck.logs import diagnosis as logs
+from buildcheck.commands import env as preflight
+from buildcheck.commands import import_ as imports
+from buildcheck.commands import log as logs
+from buildcheck.commands.inspect import InspectOptions, inspect_paths
+from buildcheck.commands.scan import scan_paths
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Report
+from buildcheck.core.shell.render import SHELLS, Shell
+from buildcheck.core.wording import listed
+from buildcheck.environment.discovery import find_python
+from buildcheck.environment.snapshots.document import load_snapshot
 from buildcheck.machine.live import LiveMachine, windows_machine
 from buildcheck.output.formats import FORMATS, render_report
 from buildcheck.output.style import Style
-from buildcheck.python.discovery import find_python
-from buildcheck.shell.render import SHELLS, Shell
-from buildcheck.snapshots.document import load_snapshot
-from buildcheck.sources.scan import scan_paths
-from buildcheck.toolchain import preflight
-from buildcheck.toolchain.needs import Needs
-from buildcheck.wording import listed
+from buildcheck.project.requirements import BuildRequirements
 
 PathName = str | os.PathLike[str]
 
@@ -35,11 +35,11 @@ def check_environment(
     backend: str | None = None,
 ) -> Report:
     """`buildcheck env`, for `python` (default: the running one) or for a recorded machine."""
-    needs = Needs(cuda=cuda, cudnn=cudnn, debug=debug, backend=backend)
+    requirements = BuildRequirements(cuda=cuda, cudnn=cudnn, debug=debug, backend=backend)
     if snapshot is not None:
-        return preflight.check_facts(load_snapshot(LiveMachine(), os.fspath(snapshot)), needs)
+        return preflight.check_facts(load_snapshot(LiveMachine(), os.fspath(snapshot)), requirements)
     machine = windows_machine("env", "Pass a snapshot")
-    return preflight.check_environment(machine, find_python(machine, _name(python), sys.executable), needs)
+    return preflight.check_environment(machine, find_python(machine, _name(python), sys.executable), requirements)
 
 
 def inspect_binaries(*paths: PathName, python: PathName | None = None, dll_dirs: Iterable[PathName] = ()) -> Report:

@@ -6,18 +6,19 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from buildcheck.catalogue import AREAS
 from buildcheck.cli.parser import COMMANDS, command_parser
+from buildcheck.core.catalogue import rules_by_area
 
 NOTICE = "<!-- Made by docs/generate.py. Change the code, then run it again. -->"
 
 
 def rules_page() -> Iterator[str]:
     yield "# Rules\n\nA cause has one name in every command. `buildcheck explain RULE` prints its page."
-    for area, rules in AREAS.items():
+    for area, rules in rules_by_area().items():
         yield f"## {area}"
         for rule in rules:
-            yield f"### {rule.name}\n\n**{rule.summary}.**\n\n{rule.explanation}\n\n**What to do:** {rule.remedy}"
+            page = rule.page()
+            yield f"### {rule.name}\n\n**{page.summary}.**\n\n{page.explanation}\n\n**What to do:** {page.remedy}"
 
 
 def commands_page() -> Iterator[str]:

@@ -15,10 +15,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["buildcheck"]):
-    from buildcheck.binaries.demangle import readable
-    from buildcheck.binaries.inspection import InspectOptions, inspect_paths
-    from buildcheck.demo.pe_writer import write_pe
-    from buildcheck.errors import BuildcheckError
+    from buildcheck.commands.demo.pe_writer import write_pe
+    from buildcheck.commands.inspect import InspectOptions, inspect_paths
+    from buildcheck.core.errors import BuildcheckError
+    from buildcheck.formats.pe.demangle import readable
     from buildcheck.machine.memory import MemoryMachine
 
 MODULE = write_pe(imports={"a.dll": ["f", "g", 3], "python312.dll": ["PyModuleDef_Init"]}, exports=["PyInit_m"])

@@ -17,12 +17,13 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["buildcheck"]):
-    from buildcheck.errors import BuildcheckError
-    from buildcheck.logs.diagnosis import diagnose_logs, diagnose_stream
+    from buildcheck.analysis.logs.diagnosis import diagnose_stream
+    from buildcheck.commands.log import diagnose_logs
+    from buildcheck.core.errors import BuildcheckError
+    from buildcheck.core.shell.render import SHELLS
     from buildcheck.machine.memory import MemoryMachine
-    from buildcheck.shell.render import SHELLS
 
-FIXTURES = Path(__file__).parents[1] / "tests" / "logs" / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "tests" / "analysis" / "logs" / "fixtures"
 
 
 def seeds() -> list[bytes]:

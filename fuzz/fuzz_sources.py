@@ -14,9 +14,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["buildcheck"]):
-    from buildcheck.binaries.startup.sources import parse
+    from buildcheck.analysis.loader.startup.sources import parse
+    from buildcheck.commands.scan import scan_paths
     from buildcheck.machine.memory import MemoryMachine
-    from buildcheck.sources.scan import scan_paths
 
 SOURCE = rb"""#ifndef A_H
 #define A_H (1)

@@ -9,7 +9,7 @@ import yaml
 
 from tests.lab.checkout import copy_of_project, run
 from tests.lab.packages import CORE, HELPER, module, write_files
-from tests.lab.setup import NATIVE, PROJECT, conda_program, program, windows_site
+from tests.lab.setup import NATIVE, PROJECT, conda_program, program, windows_dependencies
 
 
 def _built(source, kind):
@@ -30,10 +30,10 @@ def test_installs_and_runs_outside_the_checkout(kind, windows, tmp_path):
     requirement = _git_url(source) if kind == "git" else _built(source, kind)
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, requirement)
     installed = {path.relative_to(site / "buildcheck") for path in (site / "buildcheck").rglob("*") if path.is_file()}
-    for folder, base in (("buildcheck", source / "buildcheck"), ("probes", source)):
-        assert {path.relative_to(base) for path in (source / folder).rglob("*") if path.is_file()} <= installed
+    package = source / "buildcheck"
+    assert {path.relative_to(package) for path in package.rglob("*") if path.is_file()} <= installed
     write_files(tmp_path, {"pkg/__init__.py": "", "pkg/_core.pyd": module(HELPER, python="python3.dll")})
-    path = ";".join(map(windows.path, [site, windows_site("colorama", "packaging", "pefile", "psutil")]))
+    path = ";".join(map(windows.path, [site, windows_dependencies()]))
     for command, words in (
         (["demo"], "error[pyinit-missing]"),
         (["inspect", "pkg"], "helper.dll is missing"),

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from buildcheck.cli.parser import parse_command
-from buildcheck.settings import KEYS
+from buildcheck.project.settings import KEYS
 from tests.lab.checkout import copy_of_project, run
 from tests.lab.packages import CORE, module, write_files, write_zip
 from tests.lab.setup import NATIVE, PROJECT

@@ -6,18 +6,18 @@ import argparse
 import sys
 from collections.abc import Iterable
 
-from buildcheck.cli.env import add_env_arguments, needs_from, target_python
+from buildcheck.analysis.toolchain.activation import Activation, NoSolution, activate
+from buildcheck.cli.env import add_env_arguments, requirements_from, target_python
 from buildcheck.cli.reporting import add_python_argument
-from buildcheck.errors import BuildcheckError
-from buildcheck.findings import Fix
+from buildcheck.core import progress
+from buildcheck.core.console import complain, printable, write_bytes, write_text
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Fix
+from buildcheck.core.shell.render import SHELLS, Shell
+from buildcheck.core.shell.script import assignment_script
 from buildcheck.machine.live import windows_machine
 from buildcheck.machine.parent_shell import detect_shell
 from buildcheck.machine.saving import append_lines
-from buildcheck.output import progress
-from buildcheck.output.console import complain, printable, write_bytes, write_text
-from buildcheck.shell.render import SHELLS, Shell
-from buildcheck.shell.script import assignment_script
-from buildcheck.toolchain.activation import Activation, NoSolution, activate
 
 _HOW_TO_APPLY = {
     "cmd": "buildcheck activate > toolchain.bat && call toolchain.bat",
@@ -36,13 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    needs, shell = needs_from(arguments), arguments.shell or detect_shell()
+    requirements, shell = requirements_from(arguments), arguments.shell or detect_shell()
     machine = windows_machine("activate", "Run it where the build is to happen")
     if absent := [name for name in _GITHUB_FILES if arguments.github and name not in machine.environment]:
         raise BuildcheckError(f"--github is for a GitHub Actions step, and {absent[0]} is not set")
     try:
         with progress.shown("solving the toolchain"):
-            activation = activate(machine, target_python(machine, arguments), needs)
+            activation = activate(machine, target_python(machine, arguments), requirements)
     except NoSolution as failure:
         complain(f"no toolchain can be set up: {failure.reason}")
         _advise("fix", failure.fixes, shell)

@@ -6,9 +6,9 @@ import argparse
 from dataclasses import replace
 
 from buildcheck.cli.reporting import add_report_arguments, deliver
-from buildcheck.demo.broken_machine import demo_env_report
-from buildcheck.demo.broken_package import demo_inspect_report
-from buildcheck.findings import Report
+from buildcheck.commands.demo.broken_machine import demo_env_report
+from buildcheck.commands.demo.broken_package import demo_inspect_report
+from buildcheck.core.findings import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

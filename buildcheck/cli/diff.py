@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import argparse
 
-from buildcheck.binaries.comparison import compare_builds
-from buildcheck.binaries.layout import BINARY_SUFFIXES
-from buildcheck.cli.env import add_env_arguments, needs_from
+from buildcheck.analysis.loader.layout import BINARY_SUFFIXES
+from buildcheck.cli.env import add_env_arguments, requirements_from
 from buildcheck.cli.reporting import add_report_arguments, deliver
-from buildcheck.errors import BuildcheckError
-from buildcheck.findings import Report
-from buildcheck.machine import paths
+from buildcheck.commands.diff_builds import compare_builds
+from buildcheck.commands.diff_snapshots import compare_snapshots
+from buildcheck.core import paths
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Report
 from buildcheck.machine.live import LiveMachine
-from buildcheck.snapshots.compare import compare_snapshots
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,4 +36,6 @@ def _compare(arguments: argparse.Namespace) -> Report:
     ]
     if len(builds) == 1:
         raise BuildcheckError(f"{builds[0]} is a build and the other is not: give two snapshots, or two builds")
-    return compare_builds(machine, *given) if builds else compare_snapshots(machine, *given, needs_from(arguments))
+    return (
+        compare_builds(machine, *given) if builds else compare_snapshots(machine, *given, requirements_from(arguments))
+    )

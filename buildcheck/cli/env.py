@@ -7,15 +7,15 @@ import sys
 from dataclasses import replace
 
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
-from buildcheck.errors import BuildcheckError
-from buildcheck.findings import Report
+from buildcheck.commands.env import check_environment, check_facts
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Report
+from buildcheck.environment.discovery import find_python
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.environment.snapshots.document import load_snapshot
 from buildcheck.machine.base import Machine
 from buildcheck.machine.live import LiveMachine, windows_machine
-from buildcheck.python.discovery import find_python
-from buildcheck.python.interpreter import Interpreter
-from buildcheck.snapshots.document import load_snapshot
-from buildcheck.toolchain.needs import BACKENDS, Needs
-from buildcheck.toolchain.preflight import check_environment, check_facts
+from buildcheck.project.requirements import BACKENDS, BuildRequirements
 
 
 def add_env_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def add_env_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--toolset-versions", metavar="RANGE", help="the MSVC toolsets it supports, such as '<14.40'")
 
 
-def needs_from(arguments: argparse.Namespace) -> Needs:
-    return Needs(
+def requirements_from(arguments: argparse.Namespace) -> BuildRequirements:
+    return BuildRequirements(
         cuda=arguments.cuda,
         cudnn=bool(arguments.cudnn),
         debug=bool(arguments.debug),
@@ -55,20 +55,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    needs = needs_from(arguments)
+    requirements = requirements_from(arguments)
 
     def work() -> Report:
         if arguments.snapshot is not None:
-            return _replay(arguments, needs)
+            return _replay(arguments, requirements)
         machine = windows_machine("env", "Try `buildcheck demo`, or `buildcheck env --from SNAPSHOT`")
-        return check_environment(machine, target_python(machine, arguments), needs)
+        return check_environment(machine, target_python(machine, arguments), requirements)
 
     return deliver(arguments, "checking the toolchain", work)
 
 
-def _replay(arguments: argparse.Namespace, needs: Needs) -> Report:
-    if needs.trial or arguments.python:
-        flag = "--trial" if needs.trial else "--python"
+def _replay(arguments: argparse.Namespace, requirements: BuildRequirements) -> Report:
+    if requirements.trial or arguments.python:
+        flag = "--trial" if requirements.trial else "--python"
         raise BuildcheckError(f"{flag} needs the machine itself, so it cannot be used with --from")
-    report = check_facts(load_snapshot(LiveMachine(), arguments.snapshot), needs)
+    report = check_facts(load_snapshot(LiveMachine(), arguments.snapshot), requirements)
     return replace(report, target=f"{report.target}, as recorded in {arguments.snapshot}")

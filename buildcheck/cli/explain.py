@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from buildcheck.catalogue import AREAS, RULES, find_rule
-from buildcheck.output.console import write_text
+from buildcheck.core.catalogue import find_rule, rule_files, rules_by_area
+from buildcheck.core.console import write_text
 
 TYPE_CHECKING = False  # Importing argparse or typing would double this command's time.
 if TYPE_CHECKING:
@@ -22,13 +22,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 def explain(name: str | None) -> int:
     if name is None:
-        width = max(map(len, RULES))
+        width = max(map(len, rule_files()))
         areas = (
-            "\n".join([area, *(f"  {rule.name:{width}}  {rule.summary}" for rule in rules)])
-            for area, rules in AREAS.items()
+            "\n".join([area, *(f"  {rule.name:{width}}  {rule.page().summary}" for rule in rules)])
+            for area, rules in rules_by_area().items()
         )
         write_text("\n\n".join(areas) + "\n", sys.stdout)
     else:
-        rule = find_rule(name)
-        write_text(f"{rule.name}: {rule.summary}\n\n{rule.explanation}\n\nWhat to do\n\n{rule.remedy}\n", sys.stdout)
+        page = find_rule(name).page()
+        write_text(f"{name}: {page.summary}\n\n{page.explanation}\n\nWhat to do\n\n{page.remedy}\n", sys.stdout)
     return 0

@@ -6,8 +6,8 @@ import argparse
 
 from buildcheck.cli.env import target_python
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
-from buildcheck.findings import Report
-from buildcheck.imports.diagnosis import DEFAULT_TIMEOUT, diagnose_imports
+from buildcheck.commands.import_ import DEFAULT_TIMEOUT, diagnose_imports
+from buildcheck.core.findings import Report
 from buildcheck.machine.live import windows_machine
 
 

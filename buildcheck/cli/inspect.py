@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 
-from buildcheck.binaries.inspection import InspectOptions, inspect_paths
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
+from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.machine.live import LiveMachine
 
 

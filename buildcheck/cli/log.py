@@ -6,10 +6,10 @@ import argparse
 from dataclasses import replace
 
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
-from buildcheck.findings import Check, Report
-from buildcheck.logs.diagnosis import diagnose_logs
+from buildcheck.commands.log import diagnose_logs
+from buildcheck.core.findings import Check, Report
+from buildcheck.core.progress import working_on
 from buildcheck.machine.live import LiveMachine
-from buildcheck.output.progress import working_on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,16 +36,16 @@ def _from_logs_alone(arguments: argparse.Namespace) -> Report:
     machine = LiveMachine()
     if not arguments.python:
         return diagnose_logs(machine, arguments.paths)
-    from buildcheck.python.discovery import find_python
+    from buildcheck.environment.discovery import find_python
 
     return diagnose_logs(machine, arguments.paths, find_python(machine, arguments.python))
 
 
 def _checked_on_this_machine(arguments: argparse.Namespace) -> Report:
+    from buildcheck.analysis.logs.confirmation import can_be_confirmed, confirm_on_machine, requirements_shown_by
     from buildcheck.cli.env import target_python
-    from buildcheck.logs.confirmation import can_be_confirmed, confirm_on_machine, needs_shown_by
+    from buildcheck.commands.env import check_environment
     from buildcheck.machine.live import windows_machine
-    from buildcheck.toolchain.preflight import check_environment
 
     machine = windows_machine("log --check-machine", "Leave the flag out to judge by the log alone")
     python = target_python(machine, arguments)
@@ -54,7 +54,7 @@ def _checked_on_this_machine(arguments: argparse.Namespace) -> Report:
         check = Check("this machine", "skipped", "the log shows no cause that lies in the toolchain")
         return replace(report, checks=(*report.checks, check))
     working_on("checking the toolchain")
-    here = check_environment(machine, python, needs_shown_by(report.findings))
+    here = check_environment(machine, python, requirements_shown_by(report.findings))
     findings = tuple(confirm_on_machine(report.findings, here))
     checks = tuple(replace(check, name=f"this machine: {check.name}", essential=False) for check in here.checks)
     return replace(report, findings=findings, checks=(*report.checks, *checks))

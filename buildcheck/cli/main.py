@@ -6,8 +6,8 @@ import os
 import sys
 
 from buildcheck import __version__
-from buildcheck.errors import BuildcheckError
-from buildcheck.output.console import complain, write_text
+from buildcheck.core.console import complain, write_text
+from buildcheck.core.errors import BuildcheckError
 
 COULD_NOT_DO_THE_JOB = 2
 INTERRUPTED = 130

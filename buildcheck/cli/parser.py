@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from buildcheck import __version__
-from buildcheck.errors import BuildcheckError
-from buildcheck.wording import nearest_hint
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.wording import nearest_hint
 
 DEFAULT_COMMAND = "env"
 # Name: module under buildcheck.cli, and help.
@@ -82,7 +82,7 @@ def parse_command(name: str, argv: list[str], as_module: bool) -> argparse.Names
 
 def _apply_settings(arguments: argparse.Namespace) -> None:
     from buildcheck.machine.live import LiveMachine
-    from buildcheck.settings import find_settings
+    from buildcheck.project.settings import find_settings
 
     for key, value in vars(find_settings(LiveMachine())).items():
         name = _FLAG_OF_LIST.get(key, key)

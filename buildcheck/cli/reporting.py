@@ -8,15 +8,15 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 
-from buildcheck.findings import Report, parse_ignore
+from buildcheck.core import progress
+from buildcheck.core.console import wants_colour, write_bytes, write_text
+from buildcheck.core.findings import Report, parse_ignore
+from buildcheck.core.shell.render import SHELLS
 from buildcheck.machine.parent_shell import detect_shell
 from buildcheck.machine.report_files import prepare_output
 from buildcheck.machine.saving import append_lines, save_atomically
-from buildcheck.output import progress
-from buildcheck.output.console import wants_colour, write_bytes, write_text
 from buildcheck.output.formats import FORMATS, render_report
 from buildcheck.output.style import Style
-from buildcheck.shell.render import SHELLS
 
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:

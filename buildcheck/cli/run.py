@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from buildcheck.cli.env import add_env_arguments, needs_from
+from buildcheck.cli.env import add_env_arguments, requirements_from
 from buildcheck.cli.inspect import add_loading_arguments, options_from
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, check_report_arguments, emit
-from buildcheck.errors import BuildcheckError
+from buildcheck.core.errors import BuildcheckError
 from buildcheck.machine.live import LiveMachine
 
 
@@ -33,10 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
     if not command or not command[0]:
         raise BuildcheckError("there is no command to run. For example: buildcheck run -- pip install .")
     check_report_arguments(arguments)
-    from buildcheck.builds.pipeline import RunOptions, run_build
+    from buildcheck.commands.run import RunOptions, run_build
 
     options = RunOptions(
-        needs=needs_from(arguments),
+        requirements=requirements_from(arguments),
         inspect=options_from(arguments),
         artifacts=arguments.artifacts or (),
         ignore=arguments.ignore,

@@ -22,6 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from buildcheck.sources.scan import scan_paths
+    from buildcheck.commands.scan import scan_paths
 
     return deliver(arguments, "scanning", lambda: scan_paths(LiveMachine(), arguments.paths, arguments.changed_since))

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import BinaryIO, cast
 
-from buildcheck.errors import BuildcheckError
-from buildcheck.machine import paths
+from buildcheck.core import paths
+from buildcheck.core.errors import BuildcheckError
 from buildcheck.machine.base import Entry, Machine, Outcome
 from buildcheck.machine.inflate import InflatingReader
 

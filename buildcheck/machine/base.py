@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import BinaryIO, NamedTuple
 
-from buildcheck.machine import paths
+from buildcheck.core import paths
 from buildcheck.machine.environment import Environment
 from buildcheck.machine.text import decode
 

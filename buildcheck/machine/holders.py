@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from buildcheck.machine import paths
+from buildcheck.core import paths
 from buildcheck.machine.base import Machine
 from buildcheck.machine.live import LiveMachine
 

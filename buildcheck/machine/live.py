@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from buildcheck.errors import BuildcheckError
-from buildcheck.machine import paths
+from buildcheck.core import paths
+from buildcheck.core.errors import BuildcheckError
 from buildcheck.machine.base import Entry, Machine, Outcome
 from buildcheck.machine.environment import Environment
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import BinaryIO
 
-from buildcheck.machine import paths
+from buildcheck.core import paths
 from buildcheck.machine.base import Entry, Machine, Outcome
 from buildcheck.machine.environment import Environment
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from buildcheck.shell.render import Shell
+from buildcheck.core.shell.render import Shell
 
 _BY_PROGRAM: dict[str, Shell] = {
     "cmd.exe": "cmd",

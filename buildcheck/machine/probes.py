@@ -2,10 +2,8 @@
 
 import os
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "probes")
 
 
 def probe_path(name: str) -> str:
-    """Installed, the probes are buildcheck/probes; in a checkout they sit beside the package."""
-    installed = os.path.join(_PACKAGE, "probes", name)
-    return installed if os.path.exists(installed) else os.path.join(os.path.dirname(_PACKAGE), "probes", name)
+    return os.path.join(_FOLDER, name)

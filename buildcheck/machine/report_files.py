@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from buildcheck.errors import BuildcheckError
+from buildcheck.core.errors import BuildcheckError
 
 
 def prepare_output(path: str, inputs: Iterable[str]) -> None:

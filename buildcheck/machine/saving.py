@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from buildcheck.errors import BuildcheckError
+from buildcheck.core.errors import BuildcheckError
 
 
 def refuse_to_overwrite(path: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buildcheck.findings import Finding, Report
+from buildcheck.core.findings import Finding, Report
 from buildcheck.output.plain import body_lines, inert, open_checks
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict

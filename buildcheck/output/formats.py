@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from buildcheck.findings import Report
+from buildcheck.core.findings import Report
 from buildcheck.output.style import Style
 
 FORMATS = {name: name for name in ("text", "json", "github", "azure", "junit", "markdown")} | {"json": "json_report"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from buildcheck import __version__
-from buildcheck.findings import Finding, Report
+from buildcheck.core.findings import Finding, Fix, Report
 from buildcheck.output.style import Style
 
 FORMAT_VERSION = 1
@@ -39,7 +39,19 @@ def _finding(finding: Finding, style: Style) -> dict[str, object]:
         "message": finding.message,
         "evidence": finding.evidence,
         "notes": finding.notes,
-        "fixes": [{"summary": fix.summary, "commands": fix.commands(style.shell)} for fix in finding.fixes],
+        "fixes": [_fix(fix, style) for fix in finding.fixes],
         "locations": [{"file": location.file, "line": location.line} for location in finding.locations],
         "chains": finding.chains,
+    }
+
+
+def _fix(fix: Fix, style: Style) -> dict[str, object]:
+    return {
+        "summary": fix.instruction,
+        "commands": fix.commands(style.shell),
+        "touches": fix.touches,
+        "needs_administrator": fix.needs_administrator,
+        "needs_new_shell": fix.needs_new_shell,
+        "earlier": [_fix(each, style) for each in fix.earlier],
+        "last_resort": fix.is_last_resort,
     }

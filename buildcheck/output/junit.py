@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from buildcheck.findings import Report
+from buildcheck.core.findings import Report
 from buildcheck.output.plain import body_lines, inert
 from buildcheck.output.style import Style
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from buildcheck.findings import Finding, Report
-from buildcheck.output.plain import inert, open_checks
+from buildcheck.core.findings import Finding, Report
+from buildcheck.output.plain import inert, labelled_fixes, open_checks
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict
 
@@ -46,8 +46,8 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     if any(len(chain) > 1 for chain in finding.chains):
         yield _fenced(_graph(finding.chains), "mermaid")
     yield from (f"**Note:** {_text(note)}" for note in finding.notes)
-    for index, fix in enumerate(finding.fixes):
-        yield f"**{'Or' if index else 'Fix'}:** {_text(fix.summary)}"
+    for label, fix in labelled_fixes(finding):
+        yield f"**{label.title()}:** {_text(fix.instruction)}"
         if fix.steps:
             yield _fenced(fix.commands(style.shell), _LANGUAGES[style.shell])
 

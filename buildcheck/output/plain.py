@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from buildcheck.findings import Finding, Report
-from buildcheck.output.console import printable
+from buildcheck.core.console import printable
+from buildcheck.core.findings import Finding, Fix, Report
 from buildcheck.output.style import Style
 
 # A CI runner obeys `::name` at the start of a line, and `##[name` or `##vso[` anywhere in one.
@@ -17,10 +18,19 @@ def inert(line: str) -> str:
     return _RUNNER_COMMAND.sub(r"\g<0> ", printable(line))
 
 
+def labelled_fixes(finding: Finding) -> Iterator[tuple[str, Fix]]:
+    """Each alternative, after whatever has to be done before it."""
+    for index, alternative in enumerate(finding.fixes):
+        label = "or" if index else "fix"
+        for fix in (*alternative.earlier, alternative):
+            yield label, fix
+            label = "then"
+
+
 def body_lines(finding: Finding, style: Style) -> list[str]:
     lines = [finding.message, *finding.evidence, *(f"note: {note}" for note in finding.notes)]
-    for index, fix in enumerate(finding.fixes):
-        lines += [f"{'or' if index else 'fix'}: {fix.summary}", *("    " + line for line in fix.commands(style.shell))]
+    for label, fix in labelled_fixes(finding):
+        lines += [f"{label}: {fix.instruction}", *("    " + line for line in fix.commands(style.shell))]
     return [inert(line) for line in lines]
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from buildcheck.findings import Severity
-from buildcheck.machine import paths
-from buildcheck.shell.render import Shell
+from buildcheck.core import paths
+from buildcheck.core.findings import Severity
+from buildcheck.core.shell.render import Shell
 
 
 @dataclass(frozen=True)

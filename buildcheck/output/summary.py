@@ -1,7 +1,7 @@
 """The sentence that closes a report."""
 
-from buildcheck.findings import SEVERITIES, Report
-from buildcheck.wording import counted, listed
+from buildcheck.core.findings import SEVERITIES, Report
+from buildcheck.core.wording import counted, listed
 
 
 def verdict(report: Report) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
-from buildcheck.findings import Finding, Report, Section
-from buildcheck.output.plain import inert
+from buildcheck.core.findings import Finding, Report, Section
+from buildcheck.output.plain import inert, labelled_fixes
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict
 
@@ -55,8 +55,8 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield from ("  " + inert(line) for line in finding.evidence)
     for note in finding.notes:
         yield _labelled("note", "note", note, style)
-    for index, fix in enumerate(finding.fixes):
-        yield _labelled("or" if index else "fix", "fix", fix.summary, style)
+    for label, fix in labelled_fixes(finding):
+        yield _labelled(label, "fix", fix.instruction, style)
         # Never wrapped: a command must survive being pasted.
         yield from ("      " + inert(command) for command in fix.commands(style.shell))
 

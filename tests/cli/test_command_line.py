@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import buildcheck
-from buildcheck.catalogue import RULES
+from buildcheck.core.catalogue import rule_files
 from tests.lab.packages import CORE, module, write_zip
 from tests.lab.setup import PROJECT
 
@@ -29,9 +29,9 @@ def test_version(cli):
 
 def test_explain_lists_every_rule_and_shows_each_page(cli):
     listing = cli("explain")[1]
-    for name, rule in RULES.items():
+    for name, rule in rule_files().items():
         assert name in listing
-        assert rule.remedy in cli("explain", name)[1]
+        assert rule.page().remedy in cli("explain", name)[1]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@
 import json
 from abc import ABC, abstractmethod
 
+from buildcheck.core.paths import join
 from buildcheck.machine.environment import Environment
-from buildcheck.machine.paths import join
 
 X86 = "C:\\Program Files (x86)"
 KITS = X86 + "\\Windows Kits\\10"

@@ -7,19 +7,19 @@ class Case(NamedTuple):
     lay_out: Any
     rule: str
     severity: str
-    needs: dict
+    requirements: dict
 
     @property
     def flags(self):
-        pairs = ((f"--{name.replace('_', '-')}", value) for name, value in self.needs.items())
+        pairs = ((f"--{name.replace('_', '-')}", value) for name, value in self.requirements.items())
         return [word for flag, value in pairs for word in ([flag] if value is True else [flag, value])]
 
 
 MENDABLE = {}
 
 
-def mendable(rule, severity="error", **needs):
-    return lambda lay_out: MENDABLE.update({lay_out.__name__: Case(lay_out, rule, severity, needs)})
+def mendable(rule, severity="error", **requirements):
+    return lambda lay_out: MENDABLE.update({lay_out.__name__: Case(lay_out, rule, severity, requirements)})
 
 
 @mendable("vcvars-not-active")

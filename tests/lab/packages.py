@@ -4,8 +4,8 @@ import struct
 import zipfile
 from pathlib import Path
 
-from buildcheck.binaries.inspection import InspectOptions, inspect_paths
-from buildcheck.demo.pe_writer import write_pe
+from buildcheck.commands.demo.pe_writer import write_pe
+from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.machine.memory import MemoryMachine
 
 SITE = "C:\\Python\\Lib\\site-packages"

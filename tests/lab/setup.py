@@ -1,5 +1,6 @@
 """Find or install what the Windows tests need, in a cache folder that BUILDCHECK_LAB can move."""
 
+import importlib.metadata
 import os
 import platform
 import re
@@ -11,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 NATIVE = sys.platform == "win32"
 CACHE = Path(os.environ.get("BUILDCHECK_LAB", Path.home() / ".cache" / "buildcheck-lab"))
@@ -130,3 +132,11 @@ def windows_site(*pins, dependencies=True):
             _pip_for_windows("install", "--no-compile", *["--no-deps"] * (not dependencies), "--target", folder, *pins)
             (folder / "ready").touch()
     return folder
+
+
+@cache
+def windows_dependencies():
+    """A folder with what buildcheck itself requires, for Windows."""
+    requirements = map(Requirement, importlib.metadata.requires("buildcheck"))
+    windows = {"sys_platform": "win32", "platform_machine": "AMD64", "python_version": "3.12", "extra": ""}
+    return windows_site(*sorted(each.name for each in requirements if not each.marker or each.marker.evaluate(windows)))

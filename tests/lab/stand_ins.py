@@ -4,14 +4,14 @@ import json
 import shutil
 from dataclasses import replace
 
+from buildcheck.commands.env import BuildRequirements, check_environment
+from buildcheck.core.paths import join, parent
+from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, SetVariable
+from buildcheck.environment.gather import gather_facts
+from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Outcome
 from buildcheck.machine.environment import Environment
 from buildcheck.machine.memory import MemoryMachine
-from buildcheck.machine.paths import join, parent
-from buildcheck.python.interpreter import Interpreter
-from buildcheck.shell.steps import CallBatch, PrependPath, RenameFile, SetVariable
-from buildcheck.toolchain.gather import gather_facts
-from buildcheck.toolchain.preflight import Needs, check_environment
 from tests.lab.installs import CUDA, KITS, RECORDS, SDK, X86, Installs
 from tests.lab.linker import link
 from tests.lab.setup import CACHE, exclusive
@@ -124,7 +124,7 @@ class InMemory(Installs):
         return gather_facts(self.machine, self.python)
 
     def report(self, **needs):
-        return check_environment(self.machine, self.python, Needs(**needs))
+        return check_environment(self.machine, self.python, BuildRequirements(**needs))
 
 
 # Prints NAME.exe.txt, or NAME.exe.property.txt if asked for a property; with NAME.exe.hang there, it never ends.

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.lab.setup import CACHE, NATIVE, PROJECT, program, windows_python, windows_site
+from tests.lab.setup import CACHE, NATIVE, PROJECT, program, windows_dependencies, windows_python
 
 _WINE_SETTINGS = {
     "WINEARCH": "win64",
@@ -73,7 +73,7 @@ class Windows:
 
     def product_environment(self, *sites):
         """The variables with which Windows Python imports this checkout, and then `sites`."""
-        needs = [] if NATIVE else [windows_site("colorama", "packaging", "pefile", "psutil")]
+        needs = [] if NATIVE else [windows_dependencies()]
         return {"PYTHONPATH": ";".join(map(self.path, [PROJECT, *needs, *sites])), "PYTHONIOENCODING": "utf-8"}
 
     def buildcheck(self, *arguments, env=None, sites=(), cwd=CACHE, **options):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildcheck.machine import inflate, paths
+from buildcheck.core import paths
+from buildcheck.machine import inflate
 from buildcheck.machine.environment import Environment
 from buildcheck.machine.live import LiveMachine
 from buildcheck.machine.memory import MemoryMachine

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import buildcheck
-from buildcheck.findings import Check, Finding, Fix, Location, Report, Section
+from buildcheck.core.findings import Check, Finding, Fix, Location, Report, Section
+from buildcheck.core.steps import Run
 from buildcheck.output.formats import FORMATS, render_report
 from buildcheck.output.style import Style
-from buildcheck.shell.steps import Run
 from tests.lab.packages import CORE, HELPER, module, write_files, write_zip
 
 SCHEMA = json.loads(Path(buildcheck.__file__).with_name("output").joinpath("report.schema.json").read_text())

@@ -2,7 +2,7 @@ import io
 import sys
 import threading
 
-from buildcheck.output import progress
+from buildcheck.core import progress
 
 
 class Terminal(io.StringIO):

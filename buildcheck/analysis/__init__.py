@@ -1,0 +1,1 @@
+"""What would happen, given the facts: the toolchain chosen, the DLLs loaded, the errors that stand."""

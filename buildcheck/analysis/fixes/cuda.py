@@ -1,0 +1,149 @@
+"""Fixes that install or select CUDA, cuDNN, the driver and a CUDA build of torch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from buildcheck.analysis.fixes.msvc import activate_toolset, add_toolset
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import CopyFiles, PrependPath, Run, SetVariable
+from buildcheck.core.versions import major, numbers, release
+from buildcheck.environment.distributions import Distribution
+from buildcheck.environment.installers import conda_command, install_command
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge import cuda as known
+
+TOOLKITS_FOLDER = "C:\\Program Files\\NVIDIA GPU Computing Toolkit\\CUDA"
+INTEGRATION_FOLDER = "extras\\visual_studio_integration\\MSBuildExtensions"
+_ARCHIVE = "https://developer.nvidia.com/cuda-toolkit-archive"
+# The desktop and data-centre GPUs in common use.
+_COMMON_ARCHITECTURES = (61, 70, 75, 80, 86, 89, 90, 120)
+
+
+def install_cuda(version: str = "", *, again: bool = False) -> Fix:
+    """Toolkits install side by side. `again` is for one that is there but incomplete."""
+    name = f"CUDA {release(version)}" if version else "the CUDA toolkit"
+    action = f"install {name} again, with all its libraries" if again else f"install {name}"
+    entry = known.cuda_release(version)
+    if version and not (entry and entry.winget_version):
+        return Fix(f"{action}, from {_ARCHIVE}")
+    options = (*(("--version", entry.winget_version) if entry else ()), *("--force",) * again)
+    return Fix(f"{action}, then open a new shell", (Run(("winget", "install", "-e", "--id", "Nvidia.CUDA", *options)),))
+
+
+def complete_packaged_cuda(python: Interpreter, layout: str, version: str) -> Fix:
+    """Add the compiler and runtime to a toolkit that came from conda, or from pip (CUDA 13 and later)."""
+    if layout == "conda":
+        specs = ["cuda-nvcc", "cuda-cudart-dev", f"cuda-version={release(version)}"]
+        command = conda_command(python, specs, channel="conda-forge")
+    else:
+        command = install_command(python, [f"cuda-toolkit[nvcc,cudart,crt,nvvm,cccl]=={release(version)}.*"])
+    return Fix("add CUDA's compiler and runtime to this environment", (command,))
+
+
+def select_cuda(root: str) -> Fix:
+    steps = (SetVariable("CUDA_PATH", root), SetVariable("CUDA_HOME", root), PrependPath(paths.join(root, "bin")))
+    return Fix(f"use the toolkit in {root}", steps)
+
+
+def toolset_for_cuda_fixes(cuda: str, toolset: str = "", root: str = "", visual_studio: str = "17.14") -> list[Fix]:
+    """For a pair that a guard rejects, when nothing is known of what else is installed. Either version may be ""."""
+    fixes = []
+    if wanted := known.toolset_for_cuda(cuda):
+        adding, selecting = add_toolset(wanted, root, visual_studio), activate_toolset(root, wanted)
+        fixes += [selecting, Fix(f"if it is not installed, first {adding.summary}", adding.steps)]
+    if toolset and (other := known.cuda_for_toolset(toolset)) and other != release(cuda):
+        fixes.append(install_cuda(other))
+    return fixes or [Fix("find a toolset and a CUDA that accept each other", (Run(("buildcheck", "env", "--cuda")),))]
+
+
+def allow_unsupported_compiler(existing_options: bool = False) -> Fix:
+    """With `existing_options` in NVCC_APPEND_FLAGS, a command would overwrite them, so there is none."""
+    flag, risk = "-allow-unsupported-compiler", "the code may then fail to compile, or give wrong results"
+    if existing_options:
+        return Fix(f"as a last resort, add {flag} to NVCC_APPEND_FLAGS; {risk}")
+    return Fix(f"as a last resort, switch CUDA's check off; {risk}", (SetVariable("NVCC_APPEND_FLAGS", flag),))
+
+
+def clear_host_compiler(variable: str = "CUDAHOSTCXX") -> Fix:
+    return Fix(f"clear {variable}, so that nvcc uses the build's own compiler", (SetVariable(variable, ""),))
+
+
+def copy_integration(toolkit: str, customizations_folder: str) -> Fix:
+    step = CopyFiles(paths.join(toolkit, INTEGRATION_FOLDER), customizations_folder)
+    return Fix("copy CUDA's MSBuild files into Visual Studio (as administrator)", (step,))
+
+
+def architecture_list(architectures: Iterable[int]) -> str:
+    """As TORCH_CUDA_ARCH_LIST takes it, with PTX for GPUs newer than the last."""
+    return ";".join(map(known.capability_text, sorted(set(architectures)))) + "+PTX"
+
+
+def common_architectures(supported: Iterable[int]) -> list[int]:
+    """A default for a machine with no GPU. With none `supported`, those of every CUDA from 11.8 on."""
+    return [number for number in supported if number in _COMMON_ARCHITECTURES][-5:] or [75, 80, 86, 89, 90]
+
+
+def set_architecture_list(architectures: Iterable[int] = ()) -> Fix:
+    value = architecture_list(list(architectures) or common_architectures(()))
+    return Fix("name the GPUs to compile for", (SetVariable("TORCH_CUDA_ARCH_LIST", value),))
+
+
+def cuda_for_architecture(architecture: int, current: str = "") -> Fix | None:
+    """The toolkit nearest to the `current` one that compiles for a compute capability such as 89."""
+    versions = known.releases_for_architecture(architecture)
+    newer = [version for version in versions if numbers(version) > numbers(current)]
+    return install_cuda(newer[0] if newer and current else versions[-1]) if versions else None
+
+
+def update_driver(cuda: str = "") -> Fix:
+    entry = known.cuda_release(cuda)
+    floor = f" to {entry.driver} or later" if entry else ""
+    return Fix(f"update the NVIDIA driver{floor}, from https://www.nvidia.com/drivers")
+
+
+def install_cudnn(cuda: str = "", cudnn: str = "", python: Interpreter | None = None) -> Fix:
+    """With a conda `python` the package goes into its environment; pip's has no import library to build with."""
+    name = f"cuDNN {major(cudnn)}" if cudnn else "cuDNN"
+    if python and python.manager == "conda":
+        specs = [f"cudnn={major(cudnn)}" if cudnn else "cudnn", *([f"cuda-version={release(cuda)}"] if cuda else [])]
+        return Fix(f"install {name} into this environment", (conda_command(python, specs, channel="conda-forge"),))
+    page = "cudnn-archive" if cudnn and major(cudnn) < 9 else "cudnn-downloads"
+    for_cuda = f" for CUDA {major(cuda)}" if cuda else ""
+    return Fix(f"install all of {name}{for_cuda}, from https://developer.nvidia.com/{page}")
+
+
+def install_cuda_torch(
+    cuda: str = "",
+    python: Interpreter | None = None,
+    torch: Distribution | None = None,
+    companions: Sequence[Distribution] = (),
+    *,
+    is_absent: bool = False,
+) -> Fix:
+    """Keep torch's version if it has a build for this CUDA; torchvision and the like move along with it."""
+    if torch and torch.installer == "conda":
+        specs = ["pytorch-gpu", *([f"cuda-version={release(cuda)}"] if cuda else [])]
+        return Fix("install a CUDA build of torch", (conda_command(python, specs, channel="conda-forge"),))
+    builds = known.torch_builds(torch.version) if torch else ()
+    build = _nearest_build(builds, cuda)
+    if torch and build:
+        # With the local version named, pip does not take the installed build for the same one.
+        tag = "+cu" + build.replace(".", "")
+        names = [f"{each.name}=={each.version.partition('+')[0]}{tag}" for each in (torch, *companions)]
+        options: tuple[str, ...] = ()
+    else:
+        build = _nearest_build(known.LASTING_TORCH_BUILDS, cuda or "12.8")
+        if not build:
+            return Fix("install a CUDA build of torch, chosen at https://pytorch.org/get-started/locally/")
+        names, options = ["torch", *(each.name for each in companions)], ("--force-reinstall",) * (not is_absent)
+    index = ("--index-url", "https://download.pytorch.org/whl/cu" + build.replace(".", ""))
+    return Fix(f"install torch's build for CUDA {build}", (install_command(python, names, options=(*options, *index)),))
+
+
+def _nearest_build(builds: Sequence[str], cuda: str) -> str | None:
+    if not cuda:
+        return builds[-1] if builds else None
+    same_major = [build for build in builds if major(build) == major(cuda)]
+    return min(same_major, key=lambda build: abs(numbers(build)[1] - numbers(cuda)[1]), default=None)

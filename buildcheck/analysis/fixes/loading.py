@@ -1,0 +1,164 @@
+"""Fixes for loading faults. They take plain names, so that a log's findings can share them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from buildcheck.analysis.fixes.cuda import install_cuda, install_cudnn
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import PrependPath, RenameFile, Run, SetVariable, Snippet
+from buildcheck.environment.distributions import Distribution
+from buildcheck.environment.installers import conda_command, install_command, reinstall_command
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.dll_owners import Owner, cuda_releases_with, owner_of
+
+_WINGET = ("winget", "install", "-e", "--id")
+
+
+def python_literal(text: str) -> str:
+    """A path as Python source."""
+    is_plain = text.isprintable() and '"' not in text and not text.endswith("\\")
+    return f'r"{text}"' if is_plain else repr(text)
+
+
+def add_dll_directory(folder: str, before: str = "the import") -> Fix:
+    code = f"import os; os.add_dll_directory({python_literal(folder)})"
+    return Fix(f"add the folder to the DLL search before {before}", (Snippet(code),))
+
+
+def put_on_path(folder: str) -> Fix:
+    return Fix("put the folder on PATH", (PrependPath(folder),))
+
+
+def add_dll_directory_in_package(init_file: str, relative_folder: str) -> Fix:
+    parts = ", ".join(repr(part) for part in relative_folder.replace("\\", "/").split("/"))
+    code = f"import os\nos.add_dll_directory(os.path.abspath(os.path.join(os.path.dirname(__file__), {parts})))"
+    return Fix(f"if the package is yours, add the folder at the top of {init_file}", (Snippet(code),))
+
+
+def install_redistributable(arch: str = "x64", version: str = "2015+", *, update: bool = False) -> Fix:
+    name = "the Visual C++ Redistributable" if version == "2015+" else f"the Visual C++ {version} Redistributable"
+    page = f", also at https://aka.ms/vc14/vc_redist.{arch}.exe" if version == "2015+" else ""
+    step = Run((*_WINGET, f"Microsoft.VCRedist.{version}.{arch}"))
+    return Fix(f"{'update' if update else 'install'} {name}{page}", (step,))
+
+
+def update_conda_runtime(python: Interpreter | None) -> Fix:
+    step = conda_command(python, ["vc14_runtime>=14.40"], channel="conda-forge")
+    return Fix("update this environment's own copy, which outranks the Redistributable's", (step,))
+
+
+def bundle_with_delvewheel(wheel: str = "") -> Fix:
+    steps = (Run(("delvewheel", "repair", paths.name(wheel))),) if wheel else ()
+    return Fix("if the package is yours, put the DLL beside the module, or bundle it with `delvewheel repair`", steps)
+
+
+def reinstall(python: Interpreter | None, distribution: Distribution) -> Fix:
+    return Fix(f"reinstall {distribution.label}", (reinstall_command(python, distribution),))
+
+
+def set_aside(path: str, why: str) -> Fix:
+    return Fix(why, (RenameFile(path, paths.name(path) + ".off"),))
+
+
+def build_release() -> Fix:
+    return Fix("rebuild as Release or RelWithDebInfo, which link the ordinary runtime (/MD) and keep working elsewhere")
+
+
+def diagnose_import(module: str = "") -> Fix:
+    step = Run(("buildcheck", "import", module or "MODULE"))
+    return Fix("on the machine where it fails, have buildcheck name the DLL at fault", (step,))
+
+
+def export_init_function(module: str, exported: str = "") -> list[Fix]:
+    """`module` is the last part of its name; `exported` is the module that its code was written for."""
+    fixes = [
+        Fix(
+            f"name the init function after the module, or use PYBIND11_MODULE({module}, m) or NB_MODULE({module}, m)",
+            (Snippet(f"PyMODINIT_FUNC {init_function(module)}(void)"),),
+        )
+    ]
+    if exported:
+        fixes.append(Fix(f"name the Extension, and so the file, {exported} rather than {module}"))
+    return fixes
+
+
+def init_function(module: str, prefix: str = "PyInit") -> str:
+    if module.isascii():
+        return f"{prefix}_{module.replace('-', '_')}"
+    return f"{prefix}U_{module.encode('punycode').decode().replace('-', '_')}"
+
+
+def share_one_openmp() -> list[Fix]:
+    return [
+        Fix("install both packages from one source (all pip, or all conda-forge), so that they share one runtime"),
+        Fix(
+            "as a last resort, let both run; this can crash or give wrong results",
+            (SetVariable("KMP_DUPLICATE_LIB_OK", "TRUE"),),
+        ),
+    ]
+
+
+def match_numpy(
+    python: Interpreter | None = None,
+    package: Distribution | None = None,
+    numpy: Distribution | None = None,
+    *,
+    needs_newer: bool = False,
+) -> list[Fix]:
+    if needs_newer:
+        return [Fix("upgrade NumPy", (install_command(python, ["numpy"], like=numpy, options=_upgrade(numpy)),))]
+    steps = (install_command(python, [package.name], like=package, options=_upgrade(package)),) if package else ()
+    return [
+        Fix(f"upgrade or rebuild {package.name if package else 'the module'} for the NumPy that is installed", steps),
+        Fix("go back to NumPy 1", (install_command(python, ["numpy<2"], like=numpy),)),
+    ]
+
+
+def _upgrade(distribution: Distribution | None) -> tuple[str, ...]:
+    return () if distribution and distribution.installer == "conda" else ("--upgrade",)
+
+
+def obtain(owner: Owner, dlls: Sequence[str], python: Interpreter | None = None, arch: str = "x64") -> list[Fix]:
+    """How to get what ships these DLLs."""
+    if owner.kind == "vc-runtime":
+        return [install_redistributable(arch, owner.version)]
+    if owner.kind == "debug-runtime":
+        return [build_release()]
+    if owner.kind == "cuda":
+        return _obtain_cuda(dlls, python)
+    if owner.kind == "cudnn":
+        return [install_cudnn(cudnn=owner.version, python=python)]
+    if owner.kind == "mingw":
+        flags = Snippet("-static-libgcc -static-libstdc++ -static")
+        return [
+            Fix("link MinGW's runtime into the module, with these linker flags", (flags,)),
+            bundle_with_delvewheel(),
+        ]
+    if owner.winget:
+        return [Fix(f"install {owner.product.partition(',')[0]}", (Run((*_WINGET, owner.winget)),))]
+    if owner.distributions and not owner.advice:
+        # These wheels put their DLLs in Library\bin, which only conda's Python searches by itself.
+        where = "; outside conda, add Library\\bin with os.add_dll_directory" * (owner.kind == "other")
+        return [Fix(f"install {owner.product}{where}", (install_command(python, owner.distributions[:1]),))]
+    return [Fix(owner.advice)]
+
+
+def _obtain_cuda(dlls: Sequence[str], python: Interpreter | None) -> list[Fix]:
+    release = "".join(cuda_releases_with(list(dlls))[-1:])
+    remedies = [install_cuda(release)]
+    # Up to CUDA 12, a wheel's name settles which DLLs it holds.
+    suffix = "-cu" + release.partition(".")[0]
+    owners = map(owner_of, dlls)
+    wheels = [next((name for name in owner.distributions if name.endswith(suffix)), "") for owner in owners if owner]
+    if python and python.manager != "conda" and suffix in ("-cu11", "-cu12") and all(wheels):
+        remedies.insert(
+            0, Fix("install NVIDIA's wheel for it", (install_command(python, list(dict.fromkeys(wheels))),))
+        )
+    then = "; a second check then gives the os.add_dll_directory line" * bool(python)
+    return [Fix(remedies[0].summary + then, remedies[0].steps), *remedies[1:]]
+
+
+def import_first(first: str, second: str) -> Fix:
+    return Fix(f"import {first} before {second}", (Snippet(f"import {first}\nimport {second}"),))

@@ -1,0 +1,136 @@
+"""Fixes that install, mend or select Microsoft's compiler. `root` is a Visual Studio's folder."""
+
+from __future__ import annotations
+
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, Run, SetVariable
+from buildcheck.core.versions import major, numbers, release
+from buildcheck.knowledge import msvc
+
+INSTALLER = "C:\\Program Files (x86)\\Microsoft Visual Studio\\Installer\\setup.exe"
+_AS_ADMINISTRATOR = "(as administrator)"
+
+
+def _adding(*components: str) -> list[str]:
+    return [word for component in components for word in ("--add", component)]
+
+
+def _modify(root: str, installer: str, *components: str) -> Run:
+    return Run((installer, "modify", "--installPath", root, *_adding(*components), "--passive", "--norestart"))
+
+
+def install_build_tools(toolset: str = "", arch: str = "x64") -> Fix:
+    """A new install, with `toolset` beside its default one. 2022 is the release that the most CUDA versions accept."""
+    version = "18.6" if toolset and msvc.product_of_toolset(toolset).major >= 18 else "17.14"
+    product = msvc.product(version)
+    assert product is not None
+    extra = [msvc.default_tools_component(arch)] if arch == "arm64" else []
+    if toolset and release(toolset) != "14.44" and (component := msvc.toolset_component(toolset, version, arch)):
+        extra.append(component)
+    options = ["--wait", "--passive", "--norestart", *_adding(msvc.BUILD_TOOLS_WORKLOAD, *extra)]
+    command = ("winget", "install", "-e", "--id", product.winget_id, "--override")
+    with_toolset = f" with MSVC {release(toolset)}" if toolset else ""
+    return Fix(
+        f"install the Visual Studio {product.year} Build Tools{with_toolset}",
+        (Run((*command, " ".join([*options, "--includeRecommended"]))),),
+    )
+
+
+def add_compiler(
+    root: str,
+    version: str = "17",
+    arch: str = "x64",
+    *,
+    with_sdk: bool = True,
+    toolset: str = "",
+    installer: str = INSTALLER,
+) -> Fix:
+    components = [msvc.default_tools_component(arch), *[msvc.sdk_component(version)] * with_sdk]
+    what = f"the C++ compiler for {arch}"
+    older = msvc.toolset_component(toolset, version, arch) if toolset else None
+    if older and older not in components and release(toolset) != f"14.{numbers(version)[1] + 30}":
+        components.append(older)
+        what += f", with MSVC {release(toolset)} beside it,"
+    what += " and a Windows SDK" * with_sdk
+    return Fix(f"add {what} to this Visual Studio {_AS_ADMINISTRATOR}", (_modify(root, installer, *components),))
+
+
+def add_toolset(
+    toolset: str, root: str = "", version: str = "17.14", arch: str = "x64", *, installer: str = INSTALLER
+) -> Fix:
+    """Into the Visual Studio at `root` if that `version` offers the toolset; else with new Build Tools."""
+    component = msvc.toolset_component(toolset, version, arch)
+    if not (root and component):
+        return install_build_tools(toolset, arch)
+    summary = f"add MSVC {release(toolset)} beside the installed toolsets {_AS_ADMINISTRATOR}"
+    return Fix(summary, (_modify(root, installer, component),))
+
+
+def add_sdk(root: str = "", version: str = "17", *, installer: str = INSTALLER) -> Fix:
+    if root and major(version) >= 15:
+        return Fix(f"add a Windows SDK {_AS_ADMINISTRATOR}", (_modify(root, installer, msvc.sdk_component(version)),))
+    return Fix("install a Windows SDK", (Run(("winget", "install", "-e", "--id", "Microsoft.WindowsSDK.10.0.26100")),))
+
+
+def repair_visual_studio(root: str = "", *, installer: str = INSTALLER) -> Fix:
+    if not root:
+        return Fix("repair Visual Studio: in the Visual Studio Installer choose More, then Repair")
+    command = Run((installer, "repair", "--installPath", root, "--passive", "--norestart"))
+    return Fix(f"repair this Visual Studio {_AS_ADMINISTRATOR}", (command,))
+
+
+def vcvarsall_in(root: str) -> str:
+    """Of Visual Studio 2017 and later."""
+    return paths.join(root, "VC", "Auxiliary", "Build", "vcvarsall.bat")
+
+
+def activate_toolset(root: str = "", toolset: str = "", arch: str = "x64") -> Fix:
+    """Make this shell a developer prompt that setuptools uses. Without a `root`, buildcheck finds one."""
+    what = f"MSVC {release(toolset)}" if toolset else f"the {arch} compiler"
+    if not root:
+        wanted = ("--toolset-versions", f"=={release(toolset)}") if toolset else ()
+        return Fix(f"set this shell up for {what}: apply the script from", (Run(("buildcheck", "activate", *wanted)),))
+    target = msvc.vcvars_argument("x86" if arch == "x86" else "x64", arch)
+    call = CallBatch(vcvarsall_in(root), (target, *([f"-vcvars_ver={release(toolset)}"] if toolset else [])))
+    return Fix(f"set this shell up for {what}", (call, SetVariable("DISTUTILS_USE_SDK", "1")))
+
+
+def use_active_prompt() -> Fix:
+    return Fix("tell setuptools to use this developer prompt", (SetVariable("DISTUTILS_USE_SDK", "1"),))
+
+
+def let_setuptools_choose() -> Fix:
+    return Fix("let setuptools find and set up the compiler itself", (SetVariable("DISTUTILS_USE_SDK", ""),))
+
+
+def put_linker_first(folder: str = "") -> Fix:
+    if not folder:
+        return Fix("build from cmd or PowerShell, or put cl.exe's folder first on PATH")
+    return Fix("put MSVC's linker first on PATH", (PrependPath(folder),))
+
+
+def allow_stl_mismatch(existing_options: bool = False) -> Fix:
+    """With `existing_options` in the CL variable, a command would overwrite them, so there is none."""
+    macro = "/D_ALLOW_COMPILER_AND_STL_VERSION_MISMATCH"
+    risk = "the headers may then fail to compile, or compile wrongly"
+    if existing_options:
+        return Fix(f"as a last resort, add {macro} to the CL variable; {risk}")
+    return Fix(f"as a last resort, switch the standard library's check off; {risk}", (SetVariable("CL", macro),))
+
+
+def set_generator(generator: str = "Ninja") -> Fix:
+    where = "" if msvc.generator_major(generator) else ", in a developer prompt"
+    return Fix(f"use the {generator} generator{where}", (SetVariable("CMAKE_GENERATOR", generator),))
+
+
+def forget_cmake_cache(cache: str = "") -> Fix:
+    if not cache:
+        return Fix("remove CMakeCache.txt from the build folder, or configure with `cmake --fresh`")
+    return Fix("make CMake choose its tools again", (RenameFile(cache, "CMakeCache.old.txt"),))
+
+
+def remove_autorun(key: str = "HKCU\\Software\\Microsoft\\Command Processor") -> Fix:
+    """The value is printed first, so that it can be put back."""
+    steps = (Run(("reg", "query", key, "/v", "AutoRun")), Run(("reg", "delete", key, "/v", "AutoRun")))
+    return Fix("look at cmd's AutoRun command, and remove it if it is a leftover", steps)

@@ -1,0 +1,70 @@
+"""Fixes for code that was written for GCC. They take plain names, so that a log's findings can share them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import Run, SetVariable, Snippet
+from buildcheck.core.wording import listed
+from buildcheck.knowledge import portability
+from buildcheck.knowledge.gcc_flags import msvc_equivalent
+
+
+def posix_header_fixes(header: str) -> list[Fix]:
+    if portability.header_kind(header) == "glibc":
+        if public := portability.public_header_for(header):
+            return [Fix("include the standard header instead", (Snippet(f"#include <{public}>"),))]
+        return [Fix("remove the line, and include the standard headers of what the file uses")]
+    headers, advice = portability.substitute_for(header)
+    if headers:
+        lines = ["#ifdef _WIN32", *(f"#include <{name}>" for name in headers), "#else"]
+        summary = f"on Windows, include {listed(headers)} instead" + (f"; {advice}" if advice else "")
+    else:
+        lines = ["#ifndef _WIN32"]
+        summary = "Windows has no equivalent, so guard the include and the code that needs it"
+    fixes = [Fix(summary, (Snippet("\n".join([*lines, f"#include <{header}>", "#endif"])),))]
+    if port := portability.port_of(header):
+        fixes.append(Fix("build against a Windows port of it", (Run(("vcpkg", "install", port)),)))
+    return fixes
+
+
+def gcc_flag_fixes(flag: str) -> list[Fix]:
+    return gcc_flags_fixes([flag])
+
+
+def gcc_flags_fixes(flags: Sequence[str], setting: str = "extra_compile_args") -> list[Fix]:
+    """One fix for all the options of one list. Without a `setting`, they do not come from setup.py."""
+    flags = ["-" + flag[1:] if flag.startswith("/") else flag for flag in flags]
+    own = list(dict.fromkeys(filter(None, map(msvc_equivalent, flags))))
+    summary = f"pass {listed(flags)} to GCC and Clang only" + (f", and {listed(own)} to MSVC" if own else "")
+    if not setting:
+        return [Fix(summary)]
+    return [Fix(f"{summary}; in {setting}, write instead", (_by_platform(own, flags),))]
+
+
+def posix_library_fixes(name: str) -> list[Fix]:
+    return posix_libraries_fixes([name])
+
+
+def posix_libraries_fixes(names: Sequence[str], in_setup_py: bool = True) -> list[Fix]:
+    names = [portability.library_name(name) for name in names]
+    reasons = dict.fromkeys(filter(None, map(portability.POSIX_LIBRARIES.get, names)))
+    summary = "; ".join([f"leave {listed(names)} out on Windows", *reasons])
+    return (
+        [Fix(f"{summary}; in libraries, write instead", (_by_platform([], names),))] if in_setup_py else [Fix(summary)]
+    )
+
+
+def _by_platform(on_windows: Sequence[str], elsewhere: Sequence[str]) -> Snippet:
+    """Items for a list, so that the list's other items stay."""
+    return Snippet(f'*({_as_list(on_windows)} if sys.platform == "win32" else {_as_list(elsewhere)})')
+
+
+def _as_list(words: Sequence[str]) -> str:
+    return json.dumps(list(words), ensure_ascii=False)
+
+
+def compiler_option(flag: str) -> Fix:
+    return Fix(f"without editing the project, have cl.exe add {flag} itself", (SetVariable("_CL_", flag),))

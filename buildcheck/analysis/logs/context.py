@@ -1,0 +1,125 @@
+"""What a log shows of the machine and the build: versions, paths, and warnings that explain later errors."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from buildcheck.core import paths
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.msvc import PRODUCTS
+
+# For each fact, its patterns, the surest first. Each starts with plain text, for speed.
+_FACTS = {
+    "toolset": (r"MSVC[\\/]{1,2}(14\.\d\d)\.", r"msvc[\\/](14\.\d\d)\.", r"MSVC 1(9\.\d\d)\.\d{5}"),
+    "cuda": (
+        r"CUDA[\\/]{1,2}v(\d\d?\.\d)\b",
+        r"cuda[\\/]v(\d\d?\.\d)\b",
+        r"CUDA (\d\d?\.\d)\.targets",
+        r"identification is NVIDIA (\d\d?\.\d)",
+        r"tools, release (\d\d?\.\d)",
+        r"cuda-(\d\d?\.\d)/",
+    ),
+    "python": (
+        r"cpython-3\.?(\d\d?)\b",
+        r"cp3(\d\d?)-win",
+        r"win(?:-amd64|32)-3\.(\d\d?)\b",
+        r"ython ?3\.?(\d\d?)(?:-32|t)?[\\/]",
+        r"Python\.3\.(\d\d?)_",
+    ),
+    "torch": (r"torch(?:\.__version__ = |==|-)(\d\.\d\d?\.\d(?:\+\w{1,8})?)",),
+    "package": (r"Failed (?:building wheel for|to build) `?(?!installable)([A-Za-z0-9][\w.-]{0,80})(?<![.-])",),
+    "windows": (
+        r":(\\)",
+        r"\.(exe|obj|lib|pyd|dll|vcxproj)\b",
+        r"error (C|LNK)\d{4}",
+        r"(mingw|WinError)",
+        r"(\d)\): fatal error: '",
+        r"(lld-link|clang-cl)",
+    ),
+    "uv": (r"uv[\\/]{1,2}(cache|builds-v)", r"The build backend returned an (error)"),
+    "cmake": (r"(CMake)", r"\.(vcxproj)"),
+    "meson": (r"(meson)",),
+    "free_threaded": (r"3\.?\d\d(t)(?:-win|\.exe|\.dll)",),
+    "isolated": (r"(build-env-)", r"(builds-v\d)", r"(Getting requirements to build)", r"(get_requires_for_build)"),
+    "no_cl": (r"checking compiler version for (cl)(?:\.exe)?: \[WinError 2\]",),
+    "machine_conflict": (r"(LNK4272\b[^\n]{0,200})", r"(skipping incompatible [^\n]{1,200})"),
+    "runtime_conflict": (r"LNK4098\b[^\n]{0,80}?((?i:libcmtd?|msvcrtd?))",),
+    "ignored_standard": (r"D9002\b[^\n]{0,80}?-std=(?:c|gnu)\+\+(17|1z|2[0-9ab])",),
+    "needed_standard": (r"STL4038\b[^\n]{0,120}?C\+\+(\d\d)",),
+    "unsupported_allowed": (r"allow-(unsupported)-compiler -",),
+    "ignored_library": (r"LNK4044\b[^\n]{0,80}?/l([\w+-]{1,40})",),
+}
+_COMPILED = {name: tuple(map(re.compile, patterns)) for name, patterns in _FACTS.items()}
+_TOOLS_FOLDER = re.compile(r"VC[\\/]{1,2}(?:Tools[\\/]{1,2}MSVC|Auxiliary)")
+_FOLDER_BEFORE = re.compile(r"[A-Za-z]:[\\/][\w\\/ ().-]{0,200}$")
+_MISREAD_SOURCE = re.compile(r"C4819\b")
+_SOURCE_BEFORE = re.compile(r"([^\\/\n]{1,200}?)(?:\([\d,]{1,12}\))? ?: [^:\n]{1,20}$")
+_MOST_MISREAD = 5000
+
+
+@dataclass
+class LogContext:
+    facts: dict[str, str] = field(default_factory=dict)
+    # The names of the files that MSVC could not read in its code page (C4819).
+    misread_sources: set[str] = field(default_factory=set)
+    # The Python that ran the build, where the caller knows it.
+    known_python: Interpreter | None = None
+
+    def learn(self, text: str) -> None:
+        """What was learnt first is kept."""
+        self.facts = _facts_in(text, self.facts) | self.facts
+        for warning in islice(_MISREAD_SOURCE.finditer(text), max(0, _MOST_MISREAD - len(self.misread_sources))):
+            lead = text[max(0, warning.start() - 240) : warning.start()].replace("\\", "/")
+            if source := _SOURCE_BEFORE.match(lead[max(lead.rfind("/"), lead.rfind("\n")) + 1 :]):
+                self.misread_sources.add(source[1].lower())
+
+    def near(self, text: str) -> LogContext:
+        """A log can show several toolsets or Pythons: the one that is named in `text` counts."""
+        return replace(self, facts=self.facts | _facts_in(text, {}))
+
+    def __getitem__(self, fact: str) -> str:
+        return self.facts.get(fact, "")
+
+    def was_misread(self, source: str) -> bool:
+        return paths.name(source).lower() in self.misread_sources
+
+    @property
+    def toolset(self) -> str:
+        return self["toolset"] and "14" + self["toolset"][-3:]
+
+    @property
+    def visual_studio(self) -> str:
+        """Its version, as far as its folder tells. Within a release, the latest update is assumed."""
+        parts = self["root"].split("\\")
+        major = next((each.major for each in PRODUCTS if each.year in parts or str(each.major) in parts), 17)
+        return {15: "15.9", 16: "16.11", 17: "17.14"}.get(major, f"{major}.0")
+
+    @property
+    def python_release(self) -> str:
+        if self.known_python:
+            return self.known_python.release
+        return self["python"] and f"3.{self['python']}"
+
+    @property
+    def python(self) -> Interpreter | None:
+        """For install commands, which keep the user's installer."""
+        if self.known_python or not self["uv"]:
+            return self.known_python
+        return Interpreter((3, int(self["python"] or 0)), "x64", manager="uv")
+
+    @property
+    def backend(self) -> str:
+        return "meson" if self["meson"] else "cmake" if self["cmake"] else "setuptools"
+
+
+def _facts_in(text: str, known: dict[str, str]) -> dict[str, str]:
+    facts = {}
+    for name, patterns in _COMPILED.items():
+        if name not in known and (found := next(filter(None, (each.search(text) for each in patterns)), None)):
+            facts[name] = found[1]
+    if "root" not in known and (tools := _TOOLS_FOLDER.search(text)):
+        folder = _FOLDER_BEFORE.search(text, max(0, tools.start() - 210), tools.start())
+        facts |= {"root": paths.join(folder[0])} if folder else {}
+    return facts

@@ -1,0 +1,54 @@
+"""One finding for each cause, with the logs that share it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from buildcheck.analysis.logs.matching import Match
+from buildcheck.analysis.logs.verdict import Conclusion
+from buildcheck.core.findings import Finding, Location
+from buildcheck.core.wording import counted
+
+_LONGEST_EVIDENCE = 320
+_MOST_LISTED = 20
+
+
+def findings_of(logs: Sequence[tuple[str, Iterable[Conclusion]]]) -> list[Finding]:
+    """The cause of the most logs comes first, and logs that show none come last."""
+    groups: dict[tuple[str, str, str], list[tuple[str, Conclusion]]] = {}
+    for name, conclusions in logs:
+        for each in conclusions:
+            groups.setdefault((each.cause.rule, each.cause.subject.lower(), each.severity), []).append((name, each))
+    order = sorted(groups, key=lambda key: (key[0] == "unrecognized-failure", -len(groups[key])))
+    return [_finding(groups[key], len(logs)) for key in order]
+
+
+def _finding(group: list[tuple[str, Conclusion]], total: int) -> Finding:
+    # Of a cause that also broke the Linux jobs, the Windows job's words and fixes are the ones to show.
+    name, shown = max(group, key=lambda pair: bool(pair[1].match and "\\" in pair[1].match.line))
+    cause = shown.cause
+    places = [Location(log, each.match.number if each.match else None) for log, each in group]
+    evidence = [f"{name}:{shown.match.number}: {_quoted(shown.match)}"] if shown.match else []
+    if len(group) > 1 or (total > 1 and not evidence):
+        evidence.append(f"in {len(group)} of {counted(total, 'log')}:")
+        evidence += [f"  {place.file}" + (f":{place.line}" if place.line else "") for place in places[:_MOST_LISTED]]
+        evidence += [f"  and {len(places) - _MOST_LISTED:,} more"] * (len(places) > _MOST_LISTED)
+    locations = (*places, *([cause.source] if cause.source else []))
+    return Finding(
+        cause.rule,
+        shown.severity,
+        cause.subject,
+        cause.message,
+        tuple(evidence),
+        tuple(cause.notes),
+        tuple(cause.fixes),
+        locations,
+    )
+
+
+def _quoted(match: Match) -> str:
+    """A long line is cut round the words that matter."""
+    lead = match.lead if len(match.lead) <= 200 else "..." + match.lead[-150:]
+    line = lead + match.words + match.rest
+    limit = max(_LONGEST_EVIDENCE, len(lead) + 200)
+    return line if len(line) <= limit else line[: limit - 3] + "..."

@@ -1,0 +1,100 @@
+"""How wrappers say that a build failed or succeeded. None of these is ever the cause."""
+
+from buildcheck.analysis.logs.matching import LogPattern
+
+_PACKAGE = r"[`']?([A-Za-z0-9][\w.-]{0,80})"
+_NOT_ZERO = r"-?[1-9]"
+
+FAILED = LogPattern(
+    "failed",
+    (
+        r"ninja: build stopped",
+        r"^FAILED: ",
+        r"^Build FAILED\.",
+        r"^BUILD FAILED",
+        r"error: [Cc]ommand (?:(?!error: )[^\n]){1,3000}?failed with exit (?:code|status) " + _NOT_ZERO,
+        r"error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure|failed-wheel-build)",
+        r"exe' failed with exit (?:code|status) " + _NOT_ZERO,
+        r"did not run successfully",
+        r"finished with status 'error'",
+        r"^(?:Building|Running|Getting|Preparing|Installing) [^\n]{1,200} \.\.\. error$",
+        r"Failed to (?:download|install|prepare) `",
+        r"^ERROR: Command errored out",
+        r"^Command \"[^\n]{1,3000}failed with error code",
+        r"^ERROR:? (?:Could not build wheels|ERROR: Failed to build|Failed to build|Backend subprocess exited)",
+        r"CalledProcessError: Command",
+        r"^RuntimeError: Error (?:compiling objects for|building) extension",
+        r"Configuring incomplete, errors occurred",
+        r"CMake (?:configuration|build) failed",
+        r"make(?:\.exe)?(?:\[\d{1,3}\])?: \*\*\* (?![^\n]{0,300}ignored)",
+        r"LNK(?:1120|1169|1319)\b",
+        r"error (?:MSB(?:3073|3721|6006|8066)|U1077)\b",
+        r"^error: (?:could not compile|linking with|failed to run custom build|aborting due to)",
+        r"maturin failed",
+        r"collect2(?:\.exe)?: error",
+        r"linker command failed",
+        r"The build backend returned an error",
+        r"^FAILED \((?:failures|errors)=",
+    ),
+)
+# CI marks the error with which a step failed; unlike the words above, that one can be the cause.
+STEP_FAILED = LogPattern("failed", (r"^\#\#\[error\]",))
+PACKAGE_FAILED = LogPattern(
+    "package-failed",
+    (
+        r"Failed building (?:wheel|editable) for " + _PACKAGE,
+        r"Failed to (?:download and )?build (?=`)" + _PACKAGE,
+    ),
+)
+JOB_FAILED = LogPattern(
+    "job-failed",
+    (
+        r"Process completed with exit code " + _NOT_ZERO,
+        r"^\#\#\[error\](?:Cmd\.exe|PowerShell|Bash) exited with code",
+        r"^(?:Command exited with code|Exited with code(?: exit status)?) " + _NOT_ZERO,
+        r"^ERROR: Job failed",
+        r"^Finished: FAILURE",
+        r"^={1,200} [1-9]\d{0,6} (?:failed|errors?)\b",
+        r"^FAILED \((?:failures|errors)=",
+    ),
+)
+PROGRESS = LogPattern(
+    "progress",
+    (
+        r"^Finished generating code",
+        r"^copying build[^\n]{1,400}\.(?:pyd|so) ->",
+        r"^-- Configuring done",
+        r"^Build targets in project",
+        r"^configure: (?:creating|exit 0)",
+        r"Built target ",
+        r"^={1,200} [1-9]\d{0,6} passed(?![^\n]{0,200}(?:\d failed|\d error))",
+        r"^Ran \d{1,7} tests? in [\d.]{1,12}s\nOK\b",
+    ),
+)
+STEP_DONE = LogPattern(
+    "step-done",
+    (
+        r"^Build succeeded\.",
+        r"^BUILD SUCCESSFUL",
+        r"^0 Error\(s\)",
+        r"Build files have been written to",
+        r"^Finished `?(?:release|dev)\b",
+        r"^warning: build_ext: building extension",
+        r"extension could not be compiled",
+        r"Build completed successfully",
+        r"Process completed with exit code 0",
+    ),
+)
+INSTALLED = LogPattern(
+    "installed",
+    (
+        r"^Successfully (?:installed|built) ",
+        r"^Created wheel for ",
+        r"^Finished processing dependencies for ",
+        r"^Installed \d{1,5} packages? in",
+        r"^Built [\w.-]{1,80} ?(?:==|@)",
+        r"Built wheel for ",
+        r"generator - success",
+        r"^(?:Finished: SUCCESS|Job succeeded|Build success$)",
+    ),
+)

@@ -1,0 +1,136 @@
+"""Which parts of a toolchain fit together. The checks and the solver both judge by these."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from buildcheck.analysis.toolchain.plan import Build
+from buildcheck.core.versions import major, numbers, within
+from buildcheck.environment.facts.cuda import Cudnn, Toolkit
+from buildcheck.environment.facts.msvc import Sdk, Stl
+from buildcheck.knowledge import cuda as known
+from buildcheck.knowledge.msvc import compiler_number
+
+
+class Conflict(NamedTuple):
+    # cuda-msvc-unsupported or stl-cuda-mismatch.
+    rule: str
+    # What switches the guard off, or "".
+    override: str
+
+
+def accepted_compilers(toolkit: Toolkit) -> tuple[int, int] | None:
+    """The header's range, or the table's where there is no header. None if nothing would stop a compiler."""
+    if toolkit.accepts is None:
+        return _released_range(toolkit)
+    return (toolkit.accepts[0], toolkit.accepts[-1]) if toolkit.accepts else None
+
+
+def _released_range(toolkit: Toolkit) -> tuple[int, int] | None:
+    release = known.cuda_release(toolkit.version)
+    return (release.oldest_compiler, release.newest_compiler) if release else None
+
+
+def conflicts(build: Build, toolkit: Toolkit, toolset: str, stl: Stl | None) -> list[Conflict]:
+    """The guards that reject this pair, those that are in force first."""
+    settings, project = build.facts.settings, build.project
+    found = []
+    accepted, released = accepted_compilers(toolkit), _released_range(toolkit)
+    number = compiler_number(toolset)
+    if toolset and accepted and not accepted[0] <= number <= accepted[1]:
+        override = next(iter(settings.cuda_guard_off), project.build_file * project.cuda_guard_off)
+        found.append(Conflict("cuda-msvc-unsupported", override))
+    elif toolset and released and number > released[1]:
+        found.append(Conflict("cuda-msvc-unsupported", "an edit to host_config.h"))
+    if stl and toolkit.version and numbers(toolkit.version) < numbers(stl.oldest_cuda):
+        found.append(Conflict("stl-cuda-mismatch", stl_override(build)))
+    return sorted(found, key=lambda conflict: bool(conflict.override))
+
+
+def stl_override(build: Build) -> str:
+    return next(iter(build.facts.settings.stl_guard_off), build.project.build_file * build.project.stl_guard_off)
+
+
+def is_too_old_for(toolset: str, stl: Stl | None) -> bool:
+    """Whether a compiler meets headers that stop it with STL1001."""
+    return bool(toolset) and stl is not None and compiler_number(toolset) < stl.oldest_compiler
+
+
+def usable_sdks(build: Build) -> list[Sdk]:
+    """Newest first. The C runtime may come from another version's folder, as it must for SDK 8.1."""
+    has_runtime = any(build.arch in sdk.c_runtime for sdk in build.msvc.sdks)
+    usable = [sdk for sdk in build.msvc.sdks if build.arch in sdk.windows and has_runtime]
+    return [sdk for sdk in usable if build.arch in sdk.c_runtime] or usable
+
+
+def why_unfit(build: Build, toolkit: Toolkit) -> str:
+    """What rules a toolkit out whatever the compiler, or ""."""
+    if toolkit.lacking:
+        return f"it has no {toolkit.lacking[0]}"
+    if build.arch not in toolkit.targets:
+        return f"it has no libraries for {build.arch}"
+    return why_version_unfit(build, toolkit.version) if toolkit.version else ""
+
+
+def why_version_unfit(build: Build, cuda: str) -> str:
+    if not within(cuda, build.requirements.cuda_versions):
+        return f"the project wants {build.requirements.cuda_versions}"
+    if build.torch_cuda and major(cuda) != major(build.torch_cuda):
+        return f"torch was built for CUDA {build.torch_cuda}"
+    return ""
+
+
+def architectures_of(toolkit: Toolkit) -> tuple[int, ...]:
+    """nvcc's own word, else the table's. Empty if unknown."""
+    release = known.cuda_release(toolkit.version)
+    return toolkit.architectures or (release.architectures if release else ())
+
+
+def unsupported(toolkit: Toolkit, architectures: list[int]) -> list[int]:
+    supported = architectures_of(toolkit)
+    return [number for number in architectures if supported and number not in supported]
+
+
+def architecture_variable(build: Build) -> str:
+    """The variable that tells this build which GPUs to compile for, if it is set."""
+    names = ["TORCH_CUDA_ARCH_LIST"] if build.backend.name == "torch" else []
+    names += ["CUDAARCHS", "TORCH_CUDA_ARCH_LIST"] * build.backend.is_cmake
+    return next(filter(build.facts.variable, names), "")
+
+
+def listed_architectures(text: str) -> list[int]:
+    """Of "8.0 8.6+PTX;Hopper" or "80;86-real". Words such as native name none."""
+    found: list[int] = []
+    for word in re.split(r"[;,\s]+", text.replace('"', "").replace("'", "")):
+        if number := re.fullmatch(r"(?:sm_|compute_)?([0-9]{1,2})\.?([0-9])[af]?(?:\+PTX|-real|-virtual)?", word):
+            found.append(int(number[1] + number[2]))
+        found += known.NAMED_ARCHITECTURES.get(word, ())
+    return list(dict.fromkeys(found))
+
+
+def is_list_malformed(build: Build) -> bool:
+    """torch takes 8.6, with `;` or a space between entries: no quotes, no commas, and not nvcc's own 86 or sm_86."""
+    text = build.facts.variable("TORCH_CUDA_ARCH_LIST") if build.backend.name == "torch" else ""
+    return bool(re.search(r"""["',]|(?<![0-9.])[0-9]{2,3}(?![0-9.])""", text))
+
+
+def asked_architectures(build: Build) -> list[int]:
+    variable = architecture_variable(build)
+    return listed_architectures(build.facts.variable(variable)) if variable else []
+
+
+def gpu_architectures(build: Build) -> list[int]:
+    gpus = build.facts.graphics.gpus if build.facts.graphics else None
+    return sorted({gpu.architecture for gpu in gpus or () if gpu.architecture})
+
+
+def driver_is_too_old(build: Build, cuda: str) -> bool:
+    release, driver = known.cuda_release(cuda), build.facts.graphics.driver if build.facts.graphics else ""
+    return release is not None and bool(driver) and numbers(driver) < numbers(release.driver)
+
+
+def missing_cudnn_dlls(cudnn: Cudnn) -> list[str]:
+    present = {name.lower() for name in cudnn.dlls}
+    missing = [name for name in known.cudnn_dlls(cudnn.version) if name not in present]
+    return [] if present == set(known.CUDNN_JIT_DLLS) else missing

@@ -1,0 +1,169 @@
+"""`run`: the preflight, the build, and then its diagnosis or the inspection of what it made."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import BinaryIO, NamedTuple, cast
+
+from buildcheck.analysis.logs.confirmation import confirm_on_machine
+from buildcheck.analysis.logs.diagnosis import diagnose_stream
+from buildcheck.commands.builds.artifacts import binaries_under, inspect_named, inspect_new
+from buildcheck.commands.builds.command import command_line, find_program, python_behind
+from buildcheck.commands.builds.reports import combined, no_preflight
+from buildcheck.commands.builds.transcript import Channel
+from buildcheck.commands.env import check_environment, solved_environment
+from buildcheck.commands.inspect import InspectOptions
+from buildcheck.core import progress
+from buildcheck.core.console import write_text
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Check, Finding, Report, Section, Status
+from buildcheck.core.wording import counted, shortened
+from buildcheck.environment.discovery import find_python
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.machine.base import Machine
+from buildcheck.machine.environment import Environment
+from buildcheck.machine.foreground import run_in_foreground
+from buildcheck.project.requirements import BuildRequirements
+
+_LOG_NAME = "the build's output"
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    requirements: BuildRequirements = field(default_factory=BuildRequirements)
+    inspect: InspectOptions = field(default_factory=InspectOptions)
+    artifacts: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    keep_going: bool = False
+    activate: bool = False
+    # Whether standard output is kept for the report.
+    keeps_stdout: bool = False
+
+
+class Result(NamedTuple):
+    report: Report
+    # None if the preflight stopped the build.
+    build_status: int | None
+
+
+class _Preflight(NamedTuple):
+    report: Report
+    # The machine as the build sees it.
+    machine: Machine
+    python: Interpreter | None = None
+
+
+def run_build(machine: Machine, command: Sequence[str], options: RunOptions) -> Result:
+    title = "`" + shortened(" ".join(command), 60) + "`"
+    with progress.shown("checking the toolchain"):
+        preflight, seen, python = _preflight(machine, command[0], options)
+    errors = preflight.ignoring(options.ignore).errors
+    if errors and not options.keep_going:
+        not_run = _build_report("skipped", "not started, because of the errors below; --keep-going starts it anyway")
+        return Result(combined("run", title, [preflight, not_run]), None)
+    line = command_line(seen, find_program(seen, command[0]), command[1:])
+    if errors:
+        write_text(f"buildcheck: going on after {counted(len(errors), 'error')} in the preflight\n", sys.stderr)
+    with progress.shown("listing binaries"):
+        before = {} if options.artifacts else binaries_under(machine, machine.cwd)
+    with tempfile.TemporaryFile(buffering=0) as file:
+        log = cast(BinaryIO, file)
+        status = _build(line, None if seen is machine else seen.environment, log, options.keeps_stdout)
+        if status != 0:
+            with progress.shown("reading the build's output"), open(log.fileno(), "rb", closefd=False) as text:
+                text.seek(0)
+                causes = diagnose_stream(_LOG_NAME, text, failed=True, python=python)
+            return Result(combined("run", title, _after_failure(preflight, causes, status)), status)
+    inspect = replace(options.inspect, python=options.inspect.python or (python.executable if python else None))
+    with progress.shown("inspecting"):
+        if options.artifacts:
+            made = inspect_named(machine, options.artifacts, inspect)
+        else:
+            made = inspect_new(machine, before, inspect)
+    return Result(combined("run", title, [_disproved(preflight), _build_report("passed", "succeeded"), *made]), 0)
+
+
+def _preflight(machine: Machine, program: str, options: RunOptions) -> _Preflight:
+    if not machine.is_windows:
+        return _Preflight(
+            no_preflight("this is not Windows" + ", so --activate does nothing" * options.activate), machine
+        )
+    try:
+        given = python_behind(machine, find_program(machine, program))
+    except BuildcheckError:
+        if not options.activate:  # The toolchain may bring the program, as it does nmake.
+            raise
+        given = None
+    try:
+        python = find_python(machine, options.inspect.python or given, options.inspect.running)
+    except BuildcheckError as error:
+        if options.inspect.python or not options.keep_going:
+            raise
+        return _Preflight(no_preflight(str(error)), machine)
+    seen, unsolved = machine, None
+    if options.activate:
+        try:
+            variables = solved_environment(machine, python, options.requirements)
+        except BuildcheckError as error:
+            unsolved = error
+        else:
+            seen = copy(machine)
+            seen.environment = Environment(variables)
+    report = check_environment(seen, python, options.requirements)
+    if unsolved and not options.keep_going and not report.ignoring(options.ignore).errors:
+        raise unsolved
+    activation = [Check("--activate", "skipped", str(unsolved))] if unsolved else []
+    inventory = (replace(section, verbose_only=True) for section in report.sections)
+    sections = (Section("Preflight", (f"for {report.target}",)), *inventory)
+    return _Preflight(replace(report, checks=(*report.checks, *activation), sections=sections), seen, python)
+
+
+def _build(line: Sequence[str] | str, environment: Environment | None, log: BinaryIO, keeps_stdout: bool) -> int:
+    shown_on = sys.stderr if keeps_stdout else sys.stdout
+    output, errors = Channel(shown_on, log), Channel(sys.stderr, log)
+    # One pipe keeps the order of the lines, so two are used only where the streams go to different places.
+    is_one_place = keeps_stdout or all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr))
+    try:
+        status = run_in_foreground(line, environment, output.write, None if is_one_place else errors.write)
+    except (OSError, ValueError) as error:
+        program = line if isinstance(line, str) else line[0]
+        raise BuildcheckError(f"{program} could not be run: {getattr(error, 'strerror', None) or error}") from error
+    output.finish()
+    errors.finish()
+    write_text("\n" * (output.has_written and not keeps_stdout), shown_on)
+    return status
+
+
+def _build_report(status: Status, detail: str, findings: Sequence[Finding] = ()) -> Report:
+    return Report("run", "", tuple(findings), (Check("build", status, detail),), (Section("Build", (detail,)),))
+
+
+def _after_failure(preflight: Report, causes: list[Finding], status: int) -> list[Report]:
+    """What the build shows comes first, and a cause that both show is told once."""
+    if preflight.errors:
+        causes = [cause for cause in causes if cause.rule != "unrecognized-failure"] or [
+            replace(cause, severity="note") for cause in causes
+        ]
+    findings, others = [], list(preflight.findings)
+    for cause, confirmed in zip(causes, confirm_on_machine(causes, preflight), strict=True):
+        same = [each for each in preflight.findings if any(each.message in note for note in confirmed.notes)]
+        findings.append(confirmed if same else cause)
+        others = [each for each in others if each not in same]
+    code = f"0x{status & 0xFFFFFFFF:08X}" if status < -255 else str(status)
+    failure = _build_report("failed", f"failed with status {code}", [*findings, *others])
+    return [replace(preflight, findings=()), failure]
+
+
+def _disproved(preflight: Report) -> Report:
+    """An error says that the build will fail, and it has not."""
+    note = "the build succeeded all the same"
+    findings = (
+        replace(each, severity="warning", notes=(*each.notes, note)) if each.severity == "error" else each
+        for each in preflight.findings
+    )
+    checks = (replace(check, essential=False) for check in preflight.checks)
+    return replace(preflight, findings=tuple(findings), checks=tuple(checks))

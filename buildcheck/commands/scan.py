@@ -1,0 +1,126 @@
+"""`scan`: what in these sources will not build with MSVC? None of the project's code is run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from buildcheck.analysis.sources.headers import header_findings
+from buildcheck.analysis.sources.inits import InitCheck
+from buildcheck.analysis.sources.options import option_findings
+from buildcheck.analysis.sources.reach import Compilation
+from buildcheck.core import paths
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Check, Finding, Report, Section, outcome_of
+from buildcheck.core.wording import counted, listed
+from buildcheck.machine.base import Machine
+from buildcheck.project.changes import changed_files
+from buildcheck.project.folders import SOURCE_SUFFIXES
+from buildcheck.project.plan import project_root, read_plan
+from buildcheck.project.selection import Selection
+from buildcheck.project.targets import Plan
+from buildcheck.project.tree import BUILD_FILES, Tree
+
+_MOST_BUILD_FILES_SHOWN = 8
+
+
+def scan_paths(
+    machine: Machine,
+    given: Sequence[str] = (),
+    changed_since: str | None = None,
+    *,
+    planner: Callable[[Tree, Selection], Plan] = read_plan,
+) -> Report:
+    """Scan files and folders, by default the current one. `planner` says what each project builds on Windows."""
+    projects, failures = _projects(machine, given or ["."])
+    if not projects:
+        raise BuildcheckError("; ".join(failures))
+    findings: list[Finding] = []
+    checks = [Check("input", "skipped", failure, essential=True) for failure in failures]
+    summaries: list[str] = []
+    passed_over: list[str] = []
+    scanned: set[str] = set()
+    plans = Plan()
+    for root, chosen in projects.items():
+        changed = None if changed_since is None else changed_files(machine, root, changed_since)
+        tree, selection = _tree(machine, root, chosen), Selection(chosen, changed)
+        plan = planner(tree, selection)
+        compilations = [Compilation(tree, target) for target in plan.targets]
+        findings += header_findings(tree, plan, compilations, selection)
+        findings += filter(None, map(InitCheck(tree, selection).finding, compilations))
+        findings += option_findings(tree, plan.targets, selection)
+        plans.add(plan)
+        built = {path for each in compilations for path in each.certain if selection.covers(path, each.target)}
+        scanned |= {*selection.files(tree), *built} - {*tree.unread, *tree.not_text}
+        summaries += [f"{tree.shown(path)}: {summary}" for path, summary in plan.summaries.items()]
+        for path, reason in (tree.unread | tree.not_text).items():
+            if selection.holds(path) or path in built or path in tree.build_files:
+                is_essential = path in tree.unread or selection.names(path) or path in built
+                checks.append(Check("input", "skipped", f"{tree.shown(path)} {reason}", essential=is_essential))
+                passed_over += [] if is_essential else [checks[-1].detail]
+    sections = [Section("Build", _first(summaries)), Section("Not read", _first(passed_over))]
+    target = counted(len(scanned), "source file") + (f" changed since {changed_since}" if changed_since else "")
+    return Report(
+        "scan",
+        target,
+        tuple(dict.fromkeys(findings)),
+        (*_outcomes(findings, plans, bool(scanned)), *checks),
+        tuple(section for section in sections if section.lines),
+    )
+
+
+def _projects(machine: Machine, given: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """The paths by the root of their project, and why the others cannot be scanned."""
+    projects: dict[str, list[str]] = defaultdict(list)
+    failures = []
+    for name in dict.fromkeys(given):
+        for path in _expanded(machine, machine.absolute(name)):
+            if machine.is_folder(path) or (machine.is_file(path) and _is_scannable(path)):
+                projects[project_root(machine, path)].append(path)
+            elif machine.is_file(path):
+                failures.append(f"{name} is not a C, C++ or CUDA source, {listed(BUILD_FILES, joiner='or')}")
+            else:
+                exists = any(entry.name == paths.name(path) for entry in machine.entries(paths.parent(path)))
+                failures.append(f"{name} is not a regular file" if exists else f"{name} does not exist")
+    return projects, failures
+
+
+def _is_scannable(path: str) -> bool:
+    return paths.suffix(path) in SOURCE_SUFFIXES or paths.name(path) in BUILD_FILES
+
+
+def _expanded(machine: Machine, path: str) -> list[str]:
+    if "*" not in path or machine.is_file(path):
+        return [path]
+    folder = paths.parent(path[: path.index("*") + 1])  # cmd and PowerShell leave wildcards to the program.
+    found = machine.glob(folder, paths.relative(path, folder) or "")
+    return [each for each in found if _is_scannable(each) or machine.is_folder(each)] or [path]
+
+
+def _tree(machine: Machine, root: str, chosen: list[str]) -> Tree:
+    """What is asked for by name is scanned even where the search of the project does not go."""
+    tree = Tree(machine, root)
+    for path in chosen:
+        if not machine.is_folder(path):
+            tree.add_file(tree.on_disk(path) or path)
+        elif path != root:
+            tree.add_folder(path)
+    return tree
+
+
+def _outcomes(findings: list[Finding], plan: Plan, has_sources: bool) -> list[Check]:
+    has_extensions = any(target.is_extension for target in plan.targets)
+    checks = (
+        ("headers", "posix-header", has_sources, "there is no C, C++ or CUDA source"),
+        ("init functions", "pyinit-missing", has_extensions, "no Extension was found"),
+        ("options and libraries", "gcc-flag", bool(plan.targets), "no build file gives any"),
+    )
+    return [
+        outcome_of(name, (each for each in findings if each.rule == rule)) if ran else Check(name, "skipped", reason)
+        for name, rule, ran, reason in checks
+    ]
+
+
+def _first(lines: list[str]) -> tuple[str, ...]:
+    more = len(lines) - _MOST_BUILD_FILES_SHOWN
+    return (*lines[:_MOST_BUILD_FILES_SHOWN], *([f"and {more:,} more"] if more > 0 else []))

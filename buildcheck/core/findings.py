@@ -1,0 +1,183 @@
+"""What every check returns and every output format reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from buildcheck.core.catalogue import find_rule
+from buildcheck.core.shell.render import Shell, render
+from buildcheck.core.steps import CallBatch, ChangePackages, PrependPath, SetVariable, Snippet, Step
+
+Severity = Literal["error", "warning", "note"]
+Status = Literal["passed", "failed", "skipped"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+# This Python environment, this shell, the system, or the project's sources.
+Scope = Literal["environment", "shell", "system", "sources"]
+SCOPES: tuple[Scope, ...] = ("environment", "shell", "system", "sources")
+_SCOPE_OF_STEP: dict[type, Scope] = {
+    ChangePackages: "environment",
+    SetVariable: "shell",
+    PrependPath: "shell",
+    CallBatch: "shell",
+    Snippet: "sources",
+}
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One way out. The prose is kept apart from the steps, which are spelled for a shell when shown."""
+
+    summary: str
+    steps: tuple[Step, ...] = ()
+    _: KW_ONLY
+    # What it changes, besides what the kinds of its steps show.
+    changes: tuple[Scope, ...] = ()
+    needs_administrator: bool = False
+    needs_new_shell: bool = False
+    # What has to be done before it, where that is not done yet.
+    earlier: tuple[Fix, ...] = ()
+    # It overrides a safeguard. The summary names the risk.
+    is_last_resort: bool = False
+
+    def commands(self, shell: Shell = "cmd") -> list[str]:
+        return [line for step in self.steps for line in render(step, shell)]
+
+    @property
+    def touches(self) -> tuple[Scope, ...]:
+        """All that it changes. Empty for a fix that only finds out more."""
+        scopes = {*self.changes, *(_SCOPE_OF_STEP.get(type(step)) for step in self.steps)}
+        return tuple(scope for scope in SCOPES if scope in scopes)
+
+    @property
+    def instruction(self) -> str:
+        """The summary, with what the fields say."""
+        text = f"as a last resort, {self.summary}" if self.is_last_resort else self.summary
+        if self.needs_administrator:
+            text += " (as administrator)"
+        if self.needs_new_shell:
+            text += ", then open a new shell"
+        return text
+
+    def then(self, other: Fix, summary: str = "") -> Fix:
+        """Steps that are all needed are one fix."""
+        return Fix(
+            summary or f"{self.summary}, and {other.summary}",
+            (*self.steps, *other.steps),
+            changes=(*self.changes, *other.changes),
+            needs_administrator=self.needs_administrator or other.needs_administrator,
+            needs_new_shell=self.needs_new_shell or other.needs_new_shell,
+            earlier=(*self.earlier, *other.earlier),
+            is_last_resort=self.is_last_resort or other.is_last_resort,
+        )
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause. `message` stands alone; `fixes` are alternatives, the cheapest safe one first."""
+
+    rule: str
+    severity: Severity
+    subject: str
+    message: str
+    evidence: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    locations: tuple[Location, ...] = ()
+    # DLL chains, each from the file that is loaded to the one at fault.
+    chains: tuple[tuple[str, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        find_rule(self.rule)
+
+    def reaches(self, severity: Severity) -> bool:
+        return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
+
+
+@dataclass(frozen=True)
+class Check:
+    """Something that was looked at. A skipped check that is `essential` leaves the verdict open."""
+
+    name: str
+    status: Status
+    detail: str = ""
+    essential: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    """What was found, shown above the findings: an inventory entry, a tree, a table."""
+
+    title: str
+    lines: tuple[str, ...]
+    verbose_only: bool = False
+    # Its title stands on a line of its own, however short.
+    is_block: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of one command. `target` ends the sentence "1 error for ..."."""
+
+    command: str
+    target: str
+    findings: tuple[Finding, ...] = ()
+    checks: tuple[Check, ...] = ()
+    sections: tuple[Section, ...] = ()
+    ignored: int = 0
+
+    def __post_init__(self) -> None:
+        # Stable, so that within a severity the root cause stays first.
+        ordered = sorted(self.findings, key=lambda finding: SEVERITIES.index(finding.severity))
+        object.__setattr__(self, "findings", tuple(ordered))
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def complete(self) -> bool:
+        """Whether every check that the verdict depends on could run."""
+        return not any(check.essential and check.status == "skipped" for check in self.checks)
+
+    def ignoring(self, patterns: Iterable[str]) -> Report:
+        """Without the findings that match a `RULE` or `RULE:SUBJECT`. A subject may hold `*`."""
+        wanted = [parse_ignore(pattern) for pattern in patterns]
+
+        def is_silenced(rule: str, subject: str) -> bool:
+            return any(rule == ignored and _matches(subject, pattern) for ignored, pattern in wanted)
+
+        # A finding about several DLLs goes only when each of them is ignored.
+        kept = tuple(
+            each for each in self.findings if not all(is_silenced(each.rule, part) for part in each.subject.split(", "))
+        )
+        return replace(self, findings=kept, ignored=self.ignored + len(self.findings) - len(kept))
+
+    def exit_status(self, fail_on: Severity = "error") -> int:
+        """1 for a finding as severe as `fail_on`, else 2 if the verdict is open, else 0."""
+        if any(finding.reaches(fail_on) for finding in self.findings):
+            return 1
+        return 0 if self.complete else 2
+
+
+def parse_ignore(pattern: str) -> tuple[str, str]:
+    rule, _, subject = pattern.partition(":")
+    return find_rule(rule.strip()).name, subject.strip() or "*"
+
+
+def _matches(subject: str, pattern: str) -> bool:
+    subject, pattern = (text.lower().replace("\\", "/") for text in (subject, pattern))
+    return subject == pattern or fnmatchcase(subject, pattern)
+
+
+def outcome_of(name: str, findings: Iterable[Finding], detail: str = "") -> Check:
+    """The check that produced `findings`: failed if one of them is an error."""
+    return Check(name, "failed" if any(finding.severity == "error" for finding in findings) else "passed", detail)

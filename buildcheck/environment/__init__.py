@@ -1,0 +1,1 @@
+"""The interpreter, its distributions, and the tools and settings of the machine."""

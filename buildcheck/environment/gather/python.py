@@ -1,0 +1,64 @@
+"""Gather what a build needs of the Python: headers, import libraries, debug binaries and a few packages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from buildcheck.core import paths
+from buildcheck.environment.distributions import find_distribution
+from buildcheck.environment.facts.host import Package, Python
+from buildcheck.environment.gather.tools import below, distinct, folder_with, listed_folders
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.machine.base import Machine
+
+PACKAGES = ("torch", "torchvision", "torchaudio", "setuptools", "cmake", "ninja")
+_REGISTERED = ("HKCU\\Software\\Python", "HKLM\\Software\\Python", "HKLM\\Software\\Wow6432Node\\Python")
+_TORCH_VERSION = re.compile(r"""(?m)^__version__ *(?::[^=\n]*)?= *['"]([\w.+]{1,60})['"]""")
+_TORCH_CUDA = re.compile(r"""(?m)^cuda *(?::[^=\n]*)?= *(?:None|['"]([0-9]+\.[0-9]+)[0-9.]*['"])""")
+
+
+def gather_python(machine: Machine, python: Interpreter) -> Python:
+    base, environment = python.base_prefix, machine.environment
+    # A Python built from source sits in PCbuild\amd64 with its libraries, two folders below its headers.
+    include = [*below(base, "include", "../../Include", f"include/python{python.release}")]
+    include += [*below(python.prefix or base, "include", "Scripts/include")]
+    include += listed_folders(machine, environment.get("INCLUDE", ""))
+    lib = [*below(base, "libs", "."), *below(python.prefix or base, "libs", "Scripts/libs")]
+    lib += listed_folders(machine, environment.get("LIB", ""))
+    libraries = [path for folder in distinct(lib) for path in machine.glob(folder, "python3*.lib")]
+    own_debug = _debug_executable(machine, base, python)
+
+    found = (find_distribution(machine, python.site_folders, name) for name in PACKAGES)
+    packages = {each.key: Package(each.key, each.version, each.installer) for each in found if each}
+    torch_folder = folder_with(machine, python.site_folders, "torch/version.py")
+    torch_text = torch_folder and machine.read_text(paths.join(torch_folder, "torch", "version.py"), 1 << 16)
+    if version := _TORCH_VERSION.search(torch_text or ""):
+        packages.setdefault("torch", Package("torch", version[1]))
+    cuda = _TORCH_CUDA.search(torch_text or "")
+    others = (_debug_executable(machine, folder, None) for folder in distinct(_registered_folders(machine)))
+    return Python(
+        interpreter=python,
+        include_folder=folder_with(machine, include, "Python.h"),
+        library_folder=paths.parent(libraries[0]) if libraries else "",
+        libraries=tuple(sorted({paths.name(path).lower() for path in libraries})),
+        debug_executable=own_debug,
+        other_debug_executables=tuple(path for path in others if path and paths.key(path) != paths.key(own_debug)),
+        packages=tuple(packages.values()),
+        torch_cuda=(cuda[1] or "") if cuda else None,
+    )
+
+
+def _debug_executable(machine: Machine, folder: str, python: Interpreter | None) -> str:
+    names = [f"python{python.release}_d.exe"] if python and python.free_threaded else ["python_d.exe"]
+    if python is None and not machine.glob(folder, "libs/python3*_d.lib"):
+        return ""
+    return next(filter(machine.is_file, below(folder, *names)), "")
+
+
+def _registered_folders(machine: Machine) -> Iterator[str]:
+    """As PEP 514 lays them out."""
+    for root in _REGISTERED:
+        for company in machine.registry_subkeys(root):
+            for tag in machine.registry_subkeys(f"{root}\\{company}"):
+                yield str(machine.registry_values(f"{root}\\{company}\\{tag}\\InstallPath").get("", ""))

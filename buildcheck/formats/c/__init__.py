@@ -1,0 +1,1 @@
+"""The C preprocessor, as MSVC would run it."""

@@ -1,0 +1,1 @@
+"""PE files: .pyd, .dll and .exe."""

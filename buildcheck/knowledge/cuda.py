@@ -1,0 +1,171 @@
+"""CUDA's releases, and the files of CUDA and cuDNN.
+
+Sources: host_config.h in NVIDIA's Windows wheels (11.7 on) and as quoted in users' build logs (earlier); the CUDA
+release notes for drivers; CMake's CMakeCUDAArchitecturesAll.cmake; NVIDIA's cuda-pathfinder for DLL names; the
+manifests in microsoft/winget-pkgs; conda-forge's cudnn recipe; PyTorch's RELEASE.md.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from buildcheck.core.versions import major, numbers, release, within
+from buildcheck.knowledge.msvc import INSTALLABLE_TOOLSETS, compiler_number, stl_minimum_cuda
+
+
+class Release(NamedTuple):
+    version: str
+    # The _MSC_VER values that it accepts, both ends included.
+    oldest_compiler: int
+    newest_compiler: int
+    # Compute capabilities, times ten.
+    architectures: tuple[int, ...]
+    # The oldest driver that runs its programs.
+    driver: str
+    winget_version: str = ""
+
+
+_9 = (30, 32, 35, 37, 50, 52, 53, 60, 61, 62, 70, 72)
+_11 = (*_9[2:], 75, 80, 86, 87)
+_12 = (*_11[2:], 89, 90)
+_13 = (75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121)
+
+RELEASES = (
+    Release("9.0", 1600, 1911, _9, "385.54"),
+    Release("9.1", 1600, 1911, _9, "391.29"),
+    Release("9.2", 1600, 1913, _9, "397.44"),
+    Release("10.0", 1700, 1919, (*_9, 75), "411.31"),
+    Release("10.1", 1700, 1929, (*_9, 75), "418.96"),
+    Release("10.2", 1700, 1929, (*_9, 75), "441.22"),
+    Release("11.0", 1700, 1929, _11[:-2], "451.22"),
+    Release("11.1", 1700, 1929, _11[:-1], "452.39"),
+    Release("11.2", 1910, 1929, _11[:-1], "452.39"),
+    Release("11.3", 1910, 1929, _11[:-1], "452.39", "11.3"),
+    Release("11.4", 1910, 1929, _11, "452.39"),
+    Release("11.5", 1910, 1929, _11, "452.39", "11.5"),
+    Release("11.6", 1910, 1939, _11, "452.39", "11.6"),
+    Release("11.7", 1910, 1939, _11, "452.39", "11.7"),
+    Release("11.8", 1910, 1939, (*_11, 89, 90), "452.39", "11.8"),
+    Release("12.0", 1910, 1939, _12, "527.41", "12.0.1"),
+    Release("12.1", 1910, 1939, _12, "527.41", "12.1"),
+    Release("12.2", 1910, 1939, _12, "527.41", "12.2.2"),
+    Release("12.3", 1910, 1939, _12, "527.41", "12.3.2"),
+    Release("12.4", 1910, 1949, _12, "527.41", "12.4.1"),
+    Release("12.5", 1910, 1949, _12, "527.41", "12.5"),
+    Release("12.6", 1910, 1949, _12, "527.41", "12.6"),
+    Release("12.8", 1910, 1949, (*_12, 100, 101, 120), "527.41", "12.8"),
+    Release("12.9", 1910, 1949, (*_12, 100, 101, 103, 120, 121), "527.41", "12.9"),
+    Release("13.0", 1920, 1949, _13, "580", "13.0"),
+    Release("13.1", 1920, 1949, _13, "580", "13.1"),
+    Release("13.2", 1920, 1959, _13, "580", "13.2"),
+    Release("13.3", 1920, 1959, _13, "580", "13.3"),
+    Release("13.4", 1920, 1959, _13, "580", "13.4"),
+    Release("13.5", 1920, 1959, tuple(sorted((*_13, 107))), "580", "13.5"),
+)
+
+# The CUDA builds of each torch release. They shape advice, never a verdict.
+_TORCH_BUILDS = {
+    "2.0": ("11.7", "11.8"),
+    "2.1": ("11.8", "12.1"),
+    "2.2": ("11.8", "12.1"),
+    "2.3": ("11.8", "12.1"),
+    "2.4": ("11.8", "12.1", "12.4"),
+    "2.5": ("11.8", "12.1", "12.4"),
+    "2.6": ("11.8", "12.4", "12.6"),
+    "2.7": ("11.8", "12.6", "12.8"),
+    "2.8": ("12.6", "12.8", "12.9"),
+    "2.9": ("12.6", "12.8", "13.0"),
+    "2.10": ("12.6", "12.8", "13.0"),
+    "2.11": ("12.6", "12.8", "13.0"),
+    "2.12": ("12.6", "13.0", "13.2"),
+    "2.13": ("12.6", "13.0", "13.2"),
+    "2.14": ("12.6", "13.0", "13.2"),
+}
+# Where any torch release will do: the builds that lasted, and so serve the most Pythons.
+LASTING_TORCH_BUILDS = ("11.8", "12.6", "12.8", "13.0", "13.2")
+# The names that TORCH_CUDA_ARCH_LIST takes in place of numbers.
+NAMED_ARCHITECTURES = {
+    "Kepler": (35,),
+    "Maxwell": (50, 52),
+    "Pascal": (60, 61),
+    "Volta": (70,),
+    "Turing": (75,),
+    "Ampere": (80, 86),
+    "Ada": (89,),
+    "Hopper": (90,),
+    "Blackwell": (100, 120),
+}
+# cuDNN 9's smaller package, which compiles its kernels at run time.
+CUDNN_JIT_DLLS = ("cudnn64_9.dll", "cudnn_graph64_9.dll", "cudnn_engines_runtime_compiled64_9.dll")
+
+
+def cuda_release(version: str) -> Release | None:
+    """None for a version that this table lacks, which is unknown rather than broken."""
+    return next((known for known in RELEASES if known.version == release(version)), None)
+
+
+def suits(cuda: str, toolset: str) -> bool:
+    """Whether the tables say that both CUDA's guard and the standard library's accept the pair."""
+    known = cuda_release(cuda)
+    return (
+        known is not None
+        and known.oldest_compiler <= compiler_number(toolset) <= known.newest_compiler
+        and numbers(cuda) >= numbers(stl_minimum_cuda(toolset))
+    )
+
+
+def toolset_for_cuda(cuda: str, allowed: str | None = None) -> str | None:
+    """The toolset to install for a CUDA version, such as 14.39 for 12.1."""
+    return next((name for name in INSTALLABLE_TOOLSETS if suits(cuda, name) and within(name, allowed)), None)
+
+
+def cuda_for_toolset(toolset: str, allowed: str | None = None) -> str | None:
+    """The oldest CUDA that suits a toolset: the least change for someone whose CUDA is too old for it."""
+    versions = (known.version for known in RELEASES)
+    return next((cuda for cuda in versions if suits(cuda, toolset) and within(cuda, allowed)), None)
+
+
+def releases_for_architecture(architecture: int) -> list[str]:
+    """The CUDA versions that compile for a compute capability such as 89, oldest first."""
+    return [known.version for known in RELEASES if architecture in known.architectures]
+
+
+def torch_builds(torch: str) -> tuple[str, ...]:
+    return _TORCH_BUILDS.get(release(torch), ())
+
+
+def toolkit_dlls(version: str) -> tuple[str, ...]:
+    """Patterns for the DLLs of a whole toolkit. A `*` stands where the number changes within a major version."""
+    first, second = numbers(version)[:2]
+    both = f"{first}{second}"
+    suffixes = {
+        9: (both,) * 7,
+        10: (both, *("100" if second == 0 else "10",) * 5, f"{both}_0"),
+        11: ("110", "11", "10", "10", "11", "11" if second else "10", f"11{min(second, 2)}_0"),
+        12: ("12", "12", "11", "10", "12", "11", "120_0"),
+        13: ("13", "13", "12", "10" if second <= 2 else "*", "12", "12", "130_0"),
+    }.get(first, ("*",) * 7)
+    libraries = ("cudart", "cublas", "cufft", "curand", "cusparse", "cusolver", "nvrtc")
+    names = [f"{library}64_{suffix}" for library, suffix in zip(libraries, suffixes, strict=True)]
+    names += [f"cufftw64_{suffixes[2]}", f"nvrtc-builtins64_{both}"]
+    names += [f"cublasLt64_{suffixes[1]}"] * (first >= 11) + [f"nvJitLink_{suffixes[6]}"] * (first >= 12)
+    return tuple(f"{name}.dll" for name in names)
+
+
+def cudnn_dlls(version: str) -> tuple[str, ...]:
+    """The DLLs of a whole cuDNN. Of a major version newer than this table, only the first is known."""
+    parts = {
+        8: [f"_{kind}_{use}" for kind in ("ops", "cnn", "adv") for use in ("infer", "train")],
+        9: ["_graph", "_ops", "_cnn", "_adv", "_heuristic", "_engines_precompiled", "_engines_runtime_compiled"],
+    }.get(major(version), [])
+    return tuple(f"cudnn{part}64_{major(version)}.dll" for part in ("", *parts))
+
+
+def driver_of_file_version(version: tuple[int, int, int, int]) -> str:
+    """560.94 for a driver file whose version is 32.0.15.6094."""
+    return "{}.{:02}".format(*divmod(version[2] % 10 * 10000 + version[3], 100))
+
+
+def capability_text(architecture: int) -> str:
+    """8.6 for 86."""
+    return "{}.{}".format(*divmod(architecture, 10))

@@ -1,0 +1,76 @@
+"""Turn an Extension's arguments into a target."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from buildcheck.core import paths
+from buildcheck.core.findings import Location
+from buildcheck.project.setup_script.values import PACKAGE_FOLDER, Maybe, Text, certain_part
+from buildcheck.project.targets import Target, Word, option_values
+
+
+def extension_target(settings: Mapping[str, object], location: Location, folder: str, doubt: str = "") -> Target:
+    """`settings` are named as Extension's arguments are, and may hold values that could not be worked out."""
+    incomplete: set[str] = set()
+
+    def strings(setting: str, field: str, *, possible: bool = False) -> list[str]:
+        items = _items(settings.get(setting))
+        values = [certain_part(item) for item in items if certain_part(item) is not PACKAGE_FOLDER]
+        if not all(isinstance(value, str) for value in values):
+            incomplete.add(field)
+        return [each for each in (values if possible else items) if isinstance(each, str)]
+
+    def absolute(names: list[str]) -> tuple[str, ...]:
+        return tuple(paths.join(name) if paths.is_absolute(name) else paths.join(folder, name) for name in names)
+
+    def words(texts: list[str]) -> tuple[Word, ...]:
+        return tuple(Word(str(text), text.location if isinstance(text, Text) else location) for text in texts)
+
+    sources, options = strings("sources", "sources"), strings("extra_compile_args", "options")
+    possible_options = strings("extra_compile_args", "options", possible=True)
+    include_folders = strings("include_dirs", "include_folders", possible=True) + option_values(possible_options, "I")
+    defines = option_values(options, "D")
+    for macro in _items(settings.get("define_macros")):
+        name, value = macro if isinstance(macro, list | tuple) and len(macro) == 2 else (None, None)
+        if isinstance(name, str):
+            defines.append(name if value is None else f"{name}={value if isinstance(value, str | int) else '?'}")
+        else:
+            incomplete.add("defines")
+    if len(possible_options) > len(options) or "options" in incomplete:
+        incomplete |= {"options", "defines"}
+    undefined = strings("undef_macros", "defines", possible=True)
+    link_options = strings("extra_link_args", "libraries", possible=True)
+    certain = set(sources)
+    name = settings.get("name")
+    if settings.get("optional"):
+        doubt = doubt or "the extension is optional, so the build goes on without it"
+    return Target(
+        module=str(name) if isinstance(name, str) else "",
+        location=location,
+        sources=absolute(sources),
+        possible_sources=absolute(
+            [each for each in strings("sources", "sources", possible=True) if each not in certain]
+        ),
+        include_folders=absolute(include_folders),
+        defines=tuple(define for define in defines if define.partition("=")[0] not in undefined),
+        options=words(options),
+        libraries=words(strings("libraries", "libraries")),
+        library_folders=absolute(strings("library_dirs", "library_folders", possible=True)),
+        doubt=doubt,
+        needs_init=not any("PyInit" in option or option.upper().startswith("/DEF:") for option in link_options),
+        links_objects=bool(_items(settings.get("extra_objects"))) or any(map(_is_object, link_options)),
+        incomplete=frozenset(incomplete),
+    )
+
+
+def _is_object(option: str) -> bool:
+    return option.lower().endswith((".obj", ".o", ".a")) or "wholearchive" in option.lower()
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, dict):  # PyTorch's form, of which nvcc's part does not reach cl.exe.
+        value = value.get("cxx")
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [Maybe(object())]

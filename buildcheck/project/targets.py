@@ -1,0 +1,89 @@
+"""What a build file says is compiled on Windows, in one form whichever file says it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from buildcheck.core.findings import Location
+
+
+class Word(NamedTuple):
+    """An option or a library, and where it is written."""
+
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Target:
+    """An Extension, or the files of a compilation database that share their options. Paths are absolute."""
+
+    # The dotted name of an Extension, if it is one and the name is known.
+    module: str
+    location: Location
+    sources: tuple[str, ...] = ()
+    # Those that are added under a condition that could not be decided.
+    possible_sources: tuple[str, ...] = ()
+    include_folders: tuple[str, ...] = ()
+    # NAME or NAME=VALUE.
+    defines: tuple[str, ...] = ()
+    options: tuple[Word, ...] = ()
+    libraries: tuple[Word, ...] = ()
+    library_folders: tuple[str, ...] = ()
+    # Why it may not be built as described, or its failure may not stop the build. Then no fault in it is an error.
+    doubt: str = ""
+    # The names of the fields above that may hold more than could be read.
+    incomplete: frozenset[str] = frozenset()
+    # Whether the linker is sure to be asked for the module's init function.
+    needs_init: bool = True
+    links_objects: bool = False
+    is_extension: bool = True
+    is_clang: bool = False
+
+    @property
+    def label(self) -> str:
+        if not self.is_extension:
+            return "the compilation database"
+        return f"the extension {self.module}" if self.module else "an extension"
+
+
+@dataclass
+class Plan:
+    """All that a project's build files say."""
+
+    targets: list[Target] = field(default_factory=list)
+    # Sources that a build file names only where Windows does not get to, as it writes them.
+    left_out: set[str] = field(default_factory=set)
+    # Headers that a build file names, and so may generate.
+    named_headers: set[str] = field(default_factory=set)
+    # The build files that were read, each with what it gave.
+    summaries: dict[str, str] = field(default_factory=dict)
+    # Whether there may be extensions besides `targets`.
+    is_partial: bool = False
+
+    def add(self, other: Plan) -> None:
+        self.targets += other.targets
+        self.left_out |= other.left_out
+        self.named_headers |= other.named_headers
+        self.summaries |= other.summaries
+        self.is_partial |= other.is_partial
+
+
+class UnreadableBuildFile(Exception):
+    """Its message ends a sentence that starts with the file's name."""
+
+
+def option_values(options: Iterable[str], *prefixes: str) -> list[str]:
+    """The values of an option such as `-I`, joined to it or not, and written with `-` or `/`."""
+    values, is_next = [], False
+    for option in options:
+        if is_next:
+            values.append(option)
+            is_next = False
+        elif option.startswith(("-", "/")) and option.startswith(prefixes, 1):
+            value = option[1 + len(next(prefix for prefix in prefixes if option.startswith(prefix, 1))) :]
+            values += [value] if value else []
+            is_next = not value
+    return values

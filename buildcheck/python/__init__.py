@@ -1,1 +1,0 @@
-"""The Python under test: the interpreter, its distributions and their installers."""

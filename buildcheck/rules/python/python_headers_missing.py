@@ -1,0 +1,30 @@
+"""This Python has no Python.h.
+
+The embeddable Python, which portable applications bundle, has no `include` or `libs` folder. A virtual environment uses
+those of the Python that it was made from.
+
+What to do: Build with a full Python of the same version and architecture, then install the wheel into this one.
+"""
+
+from __future__ import annotations
+
+from buildcheck.analysis.fixes import python
+from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.matching import Cause
+from buildcheck.core.findings import Fix
+from buildcheck.core.rule import Rule
+
+RULE = Rule(on_machine="settled")
+
+
+def no_python_headers(log: LogContext) -> Cause:
+    message = "Python.h was not found"
+    if not log["windows"]:
+        fix = Fix(f"install Python's development package, such as python{log.python_release or 3}-dev")
+        return Cause("python-headers-missing", "Python.h", message, [fix])
+    note = "The embeddable Python, which portable applications bundle, has no include or libs folder."
+    fixes = [
+        python.install_full_python(log.python_release),
+        Fix("if this Python has the file, add its include folder to the build's"),
+    ]
+    return Cause("python-headers-missing", "Python.h", message, fixes, [note])

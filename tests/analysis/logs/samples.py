@@ -1,0 +1,84 @@
+"""The sample logs, and the ways in which people save a log."""
+
+import io
+import re
+import textwrap
+from pathlib import Path
+
+from buildcheck.analysis.logs.diagnosis import diagnose_stream
+
+FIXTURES = Path(__file__).parent / "fixtures"
+_PARTS = re.split(r"(?m)^== (.+)\n", (FIXTURES / "wordings.txt").read_text(encoding="utf-8"))
+WORDINGS = list(zip(_PARTS[1::2], _PARTS[2::2], strict=True))
+MISSING_HEADER = "clock.c(7): fatal error C1083: Cannot open include file: 'sys/time.h': No such file or directory\n"
+
+
+def _each_line(template):
+    return lambda text: "".join(template.format(line) for line in text.splitlines()).encode()
+
+
+def _in_its_code_page(*code_pages):
+    def save(text):
+        fitting = (page for page in code_pages if text.encode(page, "ignore").decode(page) == text)
+        is_garbled_already = "鈥" in text or "àé" in text
+        return text.encode("utf-8" if is_garbled_already else next(fitting, "utf-8"))
+
+    return save
+
+
+# These keep every line and every character.
+EXACT_FORMS = {
+    "utf-8": str.encode,
+    "bom-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "no-last-line-end": lambda text: text.rstrip("\n").encode(),
+    "actions": _each_line("2026-03-04T05:06:07.1234567Z \x1b[1;31m{}\x1b[0m\n"),
+    "gh-cli": _each_line("build (3.12)\tBuild wheel\t2026-03-04T05:06:07.1234567Z {}\n"),
+    "appveyor": _each_line("[00:01:02] {}\r\n"),
+    "docker": _each_line("#12 31.07 {}\n"),
+    "msbuild": _each_line("  12>{}\r\n"),
+    "lost-escapes": _each_line("\ufffd[31m{}\ufffd[0m\n"),
+}
+
+
+def _cut_at(width):
+    return lambda text: "".join(
+        line[at : at + width] + "\n" for line in text.splitlines() for at in range(0, len(line) or 1, width)
+    ).encode()
+
+
+def _wrapped_at(width):
+    options = {"break_long_words": False, "break_on_hyphens": False}
+    return lambda text: "".join(textwrap.fill(line, width, **options) + "\n" for line in text.splitlines()).encode()
+
+
+# These keep the cause.
+LOOSE_FORMS = {
+    "ansi": _in_its_code_page("cp1252", "cp1251", "gbk", "cp932", "cp949"),
+    "oem": _in_its_code_page("cp850", "cp866", "cp932", "cp949", "gbk"),
+    "console-80": _cut_at(80),
+    "console-120": _cut_at(120),
+    "words-76": _wrapped_at(76),
+    "quoted": _each_line("> {}\n"),
+    "pip": _each_line("      {}\n"),
+    "double-spaced": _each_line("{}\r\r\n\n"),
+    "appended-utf-16": lambda text: (
+        b"running build_ext\r\n" * 300 + text.encode("utf-16" if text.isascii() else "utf-8")
+    ),
+    "appended-to-utf-16": lambda text: (
+        ("running build\r\n" * 300).encode("utf-16") + (text + " " * (len(text) % 2)).encode()
+        if text.isascii()
+        else text.encode()
+    ),
+}
+
+
+def diagnose(log, **options):
+    return diagnose_stream("build.log", io.BytesIO(log.encode() if isinstance(log, str) else log), **options)
+
+
+def errors(log, **options):
+    return [finding for finding in diagnose(log, **options) if finding.severity == "error"]

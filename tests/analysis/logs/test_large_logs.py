@@ -1,0 +1,55 @@
+"""The sieve loses no cause, and reads little of a large log closely."""
+
+import tracemalloc
+
+import pytest
+
+from benchmarks.build_log import write_build_log
+from buildcheck.analysis.logs.diagnosis import diagnose_stream
+from buildcheck.core import progress
+from buildcheck.formats.logs import prefilter as prefilter
+from tests.analysis.logs.samples import MISSING_HEADER, errors
+
+FILLER = "[12/900] Building CXX object error_report.cpp.obj -Werror=return-type warning C4101: 'error'\n" * 12_000
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_benchmark_log_is_diagnosed_in_little_memory(tmp_path, encoding):
+    write_build_log(path := tmp_path / "build.log", 24 << 20, encoding)
+    tracemalloc.start()
+    with path.open("rb") as stream:
+        [finding] = diagnose_stream("build.log", stream)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert finding.subject == "sys/time.h"
+    assert "sys/time.h" in path.read_text(encoding).split("\n")[finding.locations[0].line - 1]
+    assert peak < 12 << 20
+    assert progress._activity == "read {} MB of build.log".format(24 if encoding == "utf-8" else 12)
+
+
+def test_a_cause_without_the_word_error_is_found_beside_its_wrapper():
+    log = FILLER + "The input line is too long.\n##[error]Process completed with exit code 255.\n" + FILLER
+    [finding] = errors(log)
+    assert (finding.rule, finding.locations[0].line) == ("command-line-too-long", 12_001)
+
+
+def test_a_success_in_the_middle_counts_and_so_does_the_same_error_again():
+    forgiven = FILLER + MISSING_HEADER + FILLER + "Successfully installed quill-1.0\n" + FILLER
+    assert errors(forgiven) == []
+    assert errors(forgiven + MISSING_HEADER + FILLER)[0].locations[0].line == 36_003
+
+
+def test_an_error_in_the_middle_of_an_enormous_line_is_found():
+    [finding] = errors("x" * (3 << 20) + " " + MISSING_HEADER.strip() + " " + "y " * (2 << 20))
+    assert finding.subject == "sys/time.h"
+    assert len(finding.evidence[0]) < 500
+
+
+def test_a_log_that_is_all_errors_is_not_read_closely_all_through():
+    chunks = (b"".join(b"a.c(1): error C2065: 'name%d_%d'\n" % (n, k) for k in range(2000)) for n in range(400))
+    assert sum(len(stretch.data) for stretch in prefilter.stretches(chunks)) < 4 << 20
+
+
+def test_a_small_log_is_read_whole():
+    data = FILLER.encode()[:400_000]
+    assert [stretch.data for stretch in prefilter.stretches([data])] == [data]

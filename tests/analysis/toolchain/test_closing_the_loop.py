@@ -1,0 +1,24 @@
+"""The printed fix, and `activate`, must leave a machine on which `env` finds nothing."""
+
+import pytest
+
+from buildcheck.commands.env import BuildRequirements, solved_environment
+from tests.analysis.toolchain.reports import assert_healthy, only
+from tests.lab.installs_mendable import MENDABLE
+
+each_machine = pytest.mark.parametrize("case", MENDABLE.values(), ids=MENDABLE)
+
+
+@each_machine
+def test_the_first_fix_mends_the_machine(m, case):
+    case.lay_out(m)
+    m.apply(only(m.report(**case.requirements), case.severity, case.rule).fixes[0].steps)
+    assert_healthy(m.report(**case.requirements))
+
+
+@each_machine
+def test_activation_mends_the_machine_and_then_changes_nothing(m, case):
+    case.lay_out(m)
+    m.variables = solved_environment(m.machine, m.python, BuildRequirements(**case.requirements))
+    assert_healthy(m.report(**case.requirements))
+    assert dict(solved_environment(m.machine, m.python, BuildRequirements(**case.requirements))) == dict(m.variables)
