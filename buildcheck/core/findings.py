@@ -94,6 +94,8 @@ class Finding:
     locations: tuple[Location, ...] = ()
     # DLL chains, each from the file that is loaded to the one at fault.
     chains: tuple[tuple[str, ...], ...] = ()
+    # Only a packager can act on it, so it is shown with --verbose alone. Never true of an error.
+    verbose_only: bool = False
 
     def __post_init__(self) -> None:
         find_rule(self.rule)
