@@ -13,7 +13,9 @@ from buildcheck.machine.base import Machine
 from buildcheck.project.extensions import extension_target
 from buildcheck.project.folders import COMPILED_SUFFIXES
 from buildcheck.project.setup_script.build_command import changes_out_of_sight, follow_build_command
+from buildcheck.project.setup_script.model import BuildHost, DeclaredExtension, Language, Mention, SetupScript
 from buildcheck.project.setup_script.state import State, Stopped, TooComplex
+from buildcheck.project.setup_script.model import BuildHost, DeclaredExtension, Language, Mention, SetupScript
 from buildcheck.project.setup_script.statements import Interpreter
 from buildcheck.project.setup_script.syntax import strings_in
 from buildcheck.project.setup_script.values import UNKNOWN, Extension, Maybe, certain_part, items_of
@@ -21,6 +23,26 @@ from buildcheck.project.targets import Plan, Target, UnreadableBuildFile
 
 MAX_SCRIPT_BYTES = 1 << 20
 _UNDECIDED = "whether setup.py builds it on Windows depends on something that only running it would tell"
+
+
+def evaluate_setup_script(machine: Machine, path: str, text: str, host: BuildHost) -> SetupScript:
+    """What the script would do on `host`. None of it is run. Raises UnreadableBuildFile if it does not parse."""
+    plan = read_setup_script(machine, path, text)
+    return SetupScript(plan, tuple(map(_declared, plan.targets)), is_partial=plan.is_partial)
+
+
+def _declared(target: Target) -> DeclaredExtension:
+    by_suffix: dict[str, Language] = {".c": "c", ".cpp": "c++", ".cc": "c++", ".cu": "cuda", ".pyx": "cython"}
+    return DeclaredExtension(
+        target.module,
+        target.location,
+        "Extension",
+        frozenset(by_suffix[suffix] for suffix in map(paths.suffix, target.sources) if suffix in by_suffix),
+        is_certain=not target.doubt,
+        libraries=tuple(Mention(*word) for word in target.libraries),
+        sources=tuple(Mention(source, target.location) for source in target.sources),
+        include_folders=tuple(Mention(folder, target.location) for folder in target.include_folders),
+    )
 
 
 def read_setup_script(machine: Machine, path: str, text: str) -> Plan:
