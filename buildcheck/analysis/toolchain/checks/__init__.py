@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from buildcheck.analysis.root_causes import root_causes
 from buildcheck.analysis.toolchain.checks import cmake, compiler, cudnn, gpu, guards, python, system, toolkit, torch
 from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+from buildcheck.analysis.toolchain.hook import BUILD_CHECKS, NotChecked
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.core.findings import Check, Finding, outcome_of
 
@@ -32,6 +34,16 @@ def run_checks(build: Build) -> tuple[list[Finding], list[Check]]:
 
     def unrecorded(group: str) -> str:
         return "" if getattr(facts, group) else facts.unknown.get(group, "not recorded")
+
+    for topic in dict.fromkeys(each.topic for each in BUILD_CHECKS.entries()):
+        wanted = [each for each in BUILD_CHECKS.entries() if each.topic == topic and (not each.when or each.when(build))]
+        results = [result for each in wanted for result in each.function(build, planner)]
+        found = root_causes(each for each in results if isinstance(each, Finding))
+        gaps = [Check(topic, "skipped", *each) for each in results if isinstance(each, NotChecked)]
+        findings += found
+        if found or (wanted and not gaps):
+            checks.append(outcome_of(topic, found))
+        checks += gaps
 
     generator_works = not build.backend.is_cmake or run("CMake", cmake.check_cmake)
     if build.cc.route == "other":
