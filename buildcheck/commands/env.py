@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from buildcheck.analysis.toolchain.activation import activate
 from buildcheck.analysis.toolchain.checks import run_checks
@@ -10,20 +11,42 @@ from buildcheck.analysis.toolchain.inventory import describe
 from buildcheck.analysis.toolchain.plan import plan_build
 from buildcheck.core.findings import Report
 from buildcheck.environment.facts import Facts
-from buildcheck.environment.gather import gather_facts
+from buildcheck.environment.gather import gather_machine, with_project
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
+from buildcheck.project.options import BuildOptions
 from buildcheck.project.requirements import BuildRequirements
 
 
-def check_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Report:
-    facts = gather_facts(machine, python)
-    report = check_facts(facts, requirements)
-    if requirements.trial:
-        from buildcheck.analysis.toolchain.trial import with_trial
+class Preflight:
+    """Checks any number of projects against one machine, which is probed once, and only when a check needs it."""
 
-        return with_trial(machine, plan_build(facts, requirements), report)
-    return report
+    def __init__(self, machine: Machine, python: Interpreter) -> None:
+        self._machine, self._python = machine, python
+
+    @cached_property
+    def _machine_facts(self) -> Facts:
+        return gather_machine(self._machine, self._python)
+
+    def facts(self, folder: str | None = None, options: BuildOptions | None = None) -> Facts:
+        """Of the machine and of the project in `folder`, by default the current one."""
+        return with_project(self._machine, self._machine_facts, folder or self._machine.cwd, options or BuildOptions())
+
+    def check(
+        self, requirements: BuildRequirements, folder: str | None = None, options: BuildOptions | None = None
+    ) -> Report:
+        facts = self.facts(folder, options)
+        report = check_facts(facts, requirements)
+        if requirements.trial:
+            from buildcheck.analysis.toolchain.trial import with_trial
+
+            return with_trial(self._machine, plan_build(facts, requirements), report)
+        return report
+
+
+def check_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Report:
+    """For the project in the current folder."""
+    return Preflight(machine, python).check(requirements)
 
 
 def solved_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Mapping[str, str]:

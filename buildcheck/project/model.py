@@ -22,16 +22,53 @@ class HeldFile:
 
 
 @dataclass(frozen=True)
+class Need:
+    """Something that the build takes from this machine, and does not fetch by itself."""
+
+    # tool, library, header, submodule (by its path) or package (a distribution, imported at build time).
+    kind: str
+    name: str
+    # The build file that asks for it, from the project's folder, and the line or 0.
+    file: str
+    line: int = 0
+    # Otherwise the build may not get there, or may do without it.
+    is_certain: bool = True
+    # Folders that the build itself searches for it.
+    folders: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The versions that the build accepts, as a range such as ">=14.20"."""
+
+    # python, cuda, or msvc for the toolset (14.20, not cl.exe's 19.20).
+    subject: str
+    allowed: str
+    file: str
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Where the build stops on purpose on Windows, and what it says."""
+
+    message: str
+    file: str
+    line: int = 0
+
+
+@dataclass(frozen=True)
 class Project:
-    """What the files in the current folder say. With no project there, `build_system` is ""."""
+    """What a folder's build files say under this shell's variables. With no project there, `build_system` is ""."""
 
     folder: str
-    # setuptools, torch, cmake, meson, or setup-cmake for a setup.py that runs CMake in a way of its own.
+    # What drives the compiler: setuptools, torch, cmake, meson, cargo, or setup-cmake for a setup.py that runs CMake
+    # in a way of its own. It is pure where nothing is compiled, and unknown for a backend that is not understood.
     build_system: str = ""
     # The file that tells.
     build_file: str = ""
     build_requirements: tuple[str, ...] = ()
-    # required, optional or "".
+    # required if this build compiles CUDA, "" if it does not, and optional where that could not be decided.
     cuda: str = ""
     # How its CMake files compile CUDA: language, FindCUDA or "".
     cmake_cuda: str = ""
@@ -49,3 +86,23 @@ class Project:
     # Of the folder and its longest source path together, before any name in them is replaced.
     longest_source_path: int = 0
     held_files: tuple[HeldFile, ...] = ()
+    # The fields below are None in a snapshot that did not record them.
+    name: str | None = None
+    # The backend as its users know it, such as maturin, setuptools-rust or scikit-build-core.
+    backend: str | None = None
+    # Also None if the installer's command is not known, and no variable turns isolation off.
+    is_isolated: bool | None = None
+    # Why `cuda` is what it is, such as "CMakeLists.txt:41 enables CUDA".
+    cuda_reason: str | None = None
+    needs_cudnn: bool | None = None
+    # The switch that makes it link the debug runtime, such as DEBUG=1; "" for a release build.
+    debug_switch: str | None = None
+    bounds: tuple[Bound, ...] | None = None
+    needs: tuple[Need, ...] | None = None
+    refusal: Refusal | None = None
+    # What could not be read or followed, and so may hide a need.
+    unread: tuple[str, ...] | None = None
+
+    def allowed(self, subject: str) -> str:
+        """All the bounds on python, msvc or cuda as one range; "" for none."""
+        return ",".join(bound.allowed for bound in self.bounds or () if bound.subject == subject)

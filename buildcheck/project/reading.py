@@ -14,6 +14,7 @@ from buildcheck.machine.base import Machine
 from buildcheck.machine.holders import held_files
 from buildcheck.project.cmake_cache import find_cache
 from buildcheck.project.model import HeldFile, Project
+from buildcheck.project.options import BuildOptions
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -34,8 +35,7 @@ _CUDA_IS_OPTIONAL = re.compile(
 )
 
 
-def gather_project(machine: Machine) -> Project:
-    folder = machine.cwd
+def gather_project(machine: Machine, folder: str, options: BuildOptions) -> Project:
     found = {name: machine.read_text(paths.join(folder, name), 1 << 20) for name in _BUILD_FILES}
     present = {name for name, text in found.items() if text is not None}
     texts = {name: _COMMENT.sub("", text or "") for name, text in found.items()}
@@ -72,6 +72,7 @@ def gather_project(machine: Machine) -> Project:
         sets_use_sdk="DISTUTILS_USE_SDK" in texts["setup.py"],
         cuda_guard_off=bool(CUDA_GUARD_OFF.search(everything)),
         stl_guard_off=bool(STL_GUARD_OFF.search(everything)),
+        is_isolated=options.is_isolated,
         source_count=len(sources),
         longest_source_path=max(map(len, sources), default=len(folder)),
         held_files=tuple(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import TypeVar
 
 from buildcheck.core.progress import working_on
@@ -16,35 +17,56 @@ from buildcheck.environment.gather.settings import gather_settings
 from buildcheck.environment.gather.system import gather_system
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
+from buildcheck.project.options import BuildOptions
 from buildcheck.project.reading import gather_project
 
 _Group = TypeVar("_Group")
 
 
 def gather_facts(machine: Machine, python: Interpreter) -> Facts:
+    """Of the machine, and of the project in the current folder."""
+    return with_project(machine, gather_machine(machine, python), machine.cwd, BuildOptions())
+
+
+def gather_machine(machine: Machine, python: Interpreter) -> Facts:
+    """All that is the same whichever project is built."""
     working_on("reading PATH")
     settings = gather_settings(machine)
     unknown: dict[str, str] = {}
+    working_on("looking for compilers")
+    with ThreadPoolExecutor(max_workers=4) as pool:
+        msvc = pool.submit(_guarded, machine, unknown, "msvc", lambda: gather_msvc(machine, python, settings))
+        cuda = pool.submit(_guarded, machine, unknown, "cuda", lambda: gather_cuda(machine, python, settings, None))
+        graphics = pool.submit(_guarded, machine, unknown, "graphics", lambda: gather_graphics(machine))
+        system = pool.submit(_guarded, machine, unknown, "system", lambda: gather_system(machine, settings))
+        return Facts(
+            gather_python(machine, python),
+            settings,
+            msvc=msvc.result(),
+            cuda=cuda.result(),
+            graphics=graphics.result(),
+            system=system.result(),
+            unknown=unknown,
+        )
 
-    with ThreadPoolExecutor(max_workers=5) as pool:
 
-        def start(name: str, gather: Callable[[], _Group]) -> Future[_Group | None]:
-            def guarded() -> _Group | None:
-                try:
-                    return gather()
-                except Exception as error:  # A probe that crashes costs its own facts only.
-                    if machine.environment.get("BUILDCHECK_TRACEBACK"):
-                        raise
-                    unknown[name] = f"the probe failed with {type(error).__name__}: {error}"
-                    return None
+def with_project(machine: Machine, facts: Facts, folder: str, options: BuildOptions) -> Facts:
+    """The machine's facts, with those of the project in `folder`."""
+    working_on("reading the project")
+    unknown = dict(facts.unknown)
+    project = _guarded(machine, unknown, "project", lambda: gather_project(machine, folder, options))
+    cuda = facts.cuda
+    if project and (project.cache or project.cmake_arguments):  # They may name a toolkit or a host compiler.
+        python = facts.python.interpreter
+        cuda = _guarded(machine, unknown, "cuda", lambda: gather_cuda(machine, python, facts.settings, project))
+    return replace(facts, project=project, cuda=cuda, unknown=unknown)
 
-            return pool.submit(guarded)
 
-        working_on("looking for compilers")
-        msvc = start("msvc", lambda: gather_msvc(machine, python, settings))
-        project = start("project", lambda: gather_project(machine))
-        graphics = start("graphics", lambda: gather_graphics(machine))
-        system = start("system", lambda: gather_system(machine, settings))
-        cuda = start("cuda", lambda: gather_cuda(machine, python, settings, project.result()))
-        groups = (msvc.result(), cuda.result(), graphics.result(), project.result(), system.result())
-    return Facts(gather_python(machine, python), settings, *groups, unknown=unknown)
+def _guarded(machine: Machine, unknown: dict[str, str], name: str, gather: Callable[[], _Group]) -> _Group | None:
+    try:
+        return gather()
+    except Exception as error:  # A probe that crashes costs its own facts only.
+        if machine.environment.get("BUILDCHECK_TRACEBACK"):
+            raise
+        unknown[name] = f"the probe failed with {type(error).__name__}: {error}"
+        return None

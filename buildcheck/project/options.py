@@ -1,0 +1,13 @@
+"""How an installer is told to build a project."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    # Whether the build requirements are fetched into a fresh environment. None: the command is not known.
+    is_isolated: bool | None = None
+    # Each `-C KEY=VALUE`, in order. A key may come more than once.
+    config_settings: tuple[tuple[str, str], ...] = ()
