@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from buildcheck.analysis.logs.context import LogContext
 from buildcheck.analysis.logs.grouping import findings_of
-from buildcheck.analysis.logs.matching import matches_in
+from buildcheck.analysis.logs.search import matches_in
 from buildcheck.analysis.logs.signs.index import ALL_PATTERNS
 from buildcheck.analysis.logs.timeline import BuildTimeline
 from buildcheck.analysis.logs.verdict import Conclusion, conclude

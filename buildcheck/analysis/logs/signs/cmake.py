@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from buildcheck.analysis.fixes import cuda, msvc, python
 from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.logs.diagnostics import CMakeError
+from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_pattern
 from buildcheck.analysis.logs.signs.cuda import unsuited_pair
 from buildcheck.analysis.logs.signs.unexplained import unrecognized
 from buildcheck.core.findings import Fix, Location
@@ -34,12 +35,14 @@ def cmake_error(match: Match, log: LogContext) -> Cause | None:
     heading = _HEADING.match(match.rest.strip())
     first = match.rest.strip()[heading.end() :] if heading else match.rest.lstrip(": ")
     text = " ".join(_END_OF_BLOCK.split(f"{first}\n{match.after}")[0].split())
-    cause = _compiler(text, match, log) or _generator(text, log) or _package(text, log)
+    source = heading and Location(heading[1], int(heading[2]))
+    error = CMakeError(text, source, match)
+    cause = next(filter(None, (explain(error, log) for explain in log_cmake_error.entries())), None)
+    cause = cause or _compiler(text, match, log) or _generator(text, log) or _package(text, log)
     if not cause and _find(r"CMakeCUDACompilerId|CUDA compiler .{0,300} is not able to compile", text):
         cause = unsuited_pair(log)
     if not cause and _find(r"Error generating|^Generator: execution", text):
         return None
-    source = heading and Location(heading[1], int(heading[2]))
     return replace(cause or unrecognized(f"CMake Error: {text}"), source=source)
 
 

@@ -6,8 +6,8 @@ import re
 
 from buildcheck.analysis.fixes.sources import compiler_option, gcc_flag_fixes
 from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.diagnostics import Diagnostic
 from buildcheck.analysis.logs.matching import Cause
-from buildcheck.analysis.logs.signs.diagnostic import Diagnostic
 from buildcheck.analysis.logs.signs.headers import unopened_file
 from buildcheck.analysis.logs.signs.python_api import outdated_api
 from buildcheck.core import paths

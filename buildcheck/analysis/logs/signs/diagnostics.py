@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 
 from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.logs.diagnostics import Diagnostic
+from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_diagnostic_fallback, log_pattern
 from buildcheck.analysis.logs.signs.compiler import compile_error, compiler_cause
-from buildcheck.analysis.logs.signs.diagnostic import Diagnostic
 from buildcheck.analysis.logs.signs.linker import linker_cause
 from buildcheck.core.findings import Location
 
@@ -92,5 +92,7 @@ def _source(lead: str) -> Location | None:
 
 
 def _cause(diagnostic: Diagnostic, log: LogContext) -> Cause:
-    cause = linker_cause(diagnostic, log) or compiler_cause(diagnostic, log) or compile_error(diagnostic, log)
+    explainers = (*log_diagnostic.entries(), *log_diagnostic_fallback.entries())
+    cause = next(filter(None, (explain(diagnostic, log) for explain in explainers)), None)
+    cause = cause or linker_cause(diagnostic, log) or compiler_cause(diagnostic, log) or compile_error(diagnostic, log)
     return replace(cause, source=diagnostic.source)

@@ -7,8 +7,8 @@ import re
 from buildcheck.analysis.fixes import cuda, msvc
 from buildcheck.analysis.fixes.sources import posix_header_fixes
 from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.diagnostics import Diagnostic, name_ending
 from buildcheck.analysis.logs.matching import Cause
-from buildcheck.analysis.logs.signs.diagnostic import Diagnostic, name_ending
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import Run, Snippet

@@ -7,8 +7,8 @@ import re
 from buildcheck.analysis.fixes import python
 from buildcheck.analysis.fixes.sources import posix_library_fixes
 from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.diagnostics import Diagnostic
 from buildcheck.analysis.logs.matching import Cause
-from buildcheck.analysis.logs.signs.diagnostic import Diagnostic
 from buildcheck.analysis.logs.signs.headers import is_too_long, library_fixes
 from buildcheck.analysis.logs.signs.symbols import unresolved_symbol
 from buildcheck.analysis.logs.signs.unexplained import unrecognized

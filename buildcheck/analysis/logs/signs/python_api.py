@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 
 from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.diagnostics import Diagnostic
 from buildcheck.analysis.logs.matching import Cause
-from buildcheck.analysis.logs.signs.diagnostic import Diagnostic
 from buildcheck.rules.python.python_too_new import python_too_new
 
 # A pattern for the names: the release that removed or changed them.

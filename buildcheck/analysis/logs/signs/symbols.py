@@ -6,8 +6,8 @@ import re
 
 from buildcheck.analysis.fixes import msvc, python
 from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.diagnostics import Diagnostic
 from buildcheck.analysis.logs.matching import Cause
-from buildcheck.analysis.logs.signs.diagnostic import Diagnostic
 from buildcheck.analysis.logs.signs.python_api import outdated_api
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import Snippet

@@ -1,4 +1,4 @@
-"""One error of a compiler or linker, and the names in it, found without reading its language."""
+"""One error of a compiler, a linker or CMake, and the names in it, found without reading its language."""
 
 from __future__ import annotations
 
@@ -39,6 +39,18 @@ class Diagnostic:
         inside = _QUOTE.split(before)[-1].strip()
         name = inside if inside != before.strip() and _ROOTED.match(inside) else name_ending(before)
         return name.replace("\\\\", "\\") + suffix[0]
+
+
+@dataclass(frozen=True)
+class CMakeError:
+    # The block below the heading, on one line.
+    text: str
+    source: Location | None
+    match: Match
+
+    def says(self, pattern: str) -> re.Match[str] | None:
+        """A space is optional, since one is lost where a console cut the line between two words."""
+        return re.search(pattern.replace(" ", " ?"), self.text)
 
 
 def name_ending(text: str) -> str:
