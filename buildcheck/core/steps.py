@@ -20,6 +20,9 @@ class ChangePackages(Run):
     upgrade: bool = False
     # Where the build variant comes from, if that is not the user's own index.
     index_url: str = ""
+    channel: str = ""
+    # Options that no field above stands for, such as --no-build-isolation.
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from buildcheck.core.steps import Run
-from buildcheck.environment.distributions import Distribution
+from buildcheck.core.steps import ChangePackages
+from buildcheck.environment.distributions import Distribution, canonical_name
 from buildcheck.environment.interpreter import Interpreter
-
-_CONDA_NAMES = {"torch": "pytorch"}
-_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+from buildcheck.knowledge.package_sources import CONDA_NAMES, variant_index
 
 
-def torch_index(version: str) -> str | None:
-    """The index that serves the same build as a version such as 2.4.0+cu121. PyPI's torch for Windows is CPU-only."""
-    variant = re.fullmatch(r"[^+]+\+(cu\d+|cpu|xpu)", version)
-    channel = "nightly/" if ".dev" in version else ""
-    return variant and f"https://download.pytorch.org/whl/{channel}{variant[1]}"
+def installer_of(python: Interpreter | None, like: Distribution | None = None) -> str:
+    """pip, uv or conda: what installed `like`, or else what installs from an index into this environment."""
+    if like and like.installer in ("pip", "uv", "conda"):
+        return like.installer
+    return "uv" if python and python.manager == "uv" else "pip"
+
+
+def installer_argv(installer: str, action: str, executable: str) -> tuple[str, ...]:
+    """How a command of pip or uv starts. `action` is install or uninstall."""
+    if installer == "uv":
+        return ("uv", "pip", action, "--python", executable)
+    return (executable, "-m", "pip", action, *(["--yes"] if action == "uninstall" else []))
 
 
 def install_command(
@@ -26,29 +31,83 @@ def install_command(
     *,
     like: Distribution | None = None,
     reinstall: bool = False,
+    upgrade: bool = False,
+    index_url: str = "",
     options: Sequence[str] = (),
-) -> Run:
-    """Install `requirements` the way that `like` was installed, or else the way that the environment was made."""
-    executable = python.command if python else "python"
-    installer = like.installer if like and like.installer else "uv" if python and python.manager == "uv" else "pip"
+) -> ChangePackages:
+    """Install `requirements` the way that `like` was installed, or else the way that the environment was made.
+
+    `reinstall` replaces these packages alone, even by the same release. `options` are passed on as they are, so `--fix`
+    leaves a command that has any to the user.
+    """
+    installer = installer_of(python, like)
     if installer == "conda":
-        specs = [re.sub(r"^[\w.-]+", lambda name: _CONDA_NAMES.get(name[0], name[0]), spec) for spec in requirements]
+        specs = [_conda_spec(requirement) for requirement in requirements]
         return conda_command(python, specs, channel=like.channel if like else "", reinstall=reinstall)
-    index = torch_index(like.version) if like and like.key in _TORCH_FAMILY else None
-    tail = (*requirements, *options, *(("--index-url", index) if index else ()))
-    if installer == "uv":
-        return Run(("uv", "pip", "install", "--python", executable, *("--reinstall", "--no-deps") * reinstall, *tail))
-    return Run((executable, "-m", "pip", "install", *("--force-reinstall", "--no-deps") * reinstall, *tail))
+    if like and not index_url:
+        index_url = variant_index(like.key, like.version)
+    argv = list(installer_argv(installer, "install", python.command if python else "python"))
+    if reinstall:
+        argv += ["--reinstall" if installer == "uv" else "--force-reinstall", "--no-deps"]
+    argv += [*requirements, *options]
+    if upgrade and installer == "uv":
+        # uv's --upgrade moves every dependency too, where pip's moves only those that must move.
+        argv += [word for each in requirements for word in ("--upgrade-package", _name_in(each))]
+    elif upgrade:
+        argv.append("--upgrade")
+    if index_url:
+        argv += ["--index-url", index_url]
+    return ChangePackages(
+        tuple(argv),
+        install=tuple(requirements),
+        installer=installer,
+        reinstall=reinstall,
+        upgrade=upgrade,
+        index_url=index_url,
+        options=tuple(options),
+    )
 
 
-def reinstall_command(python: Interpreter | None, distribution: Distribution) -> Run:
+def reinstall_command(python: Interpreter | None, distribution: Distribution) -> ChangePackages:
     pin = f"{distribution.name}=={distribution.version.partition('+')[0]}"
     return install_command(python, [pin], like=distribution, reinstall=True)
 
 
+def uninstall_command(python: Interpreter | None, distributions: Sequence[Distribution]) -> ChangePackages:
+    """Remove these and nothing else, with the installer of the first."""
+    installer = installer_of(python, distributions[0])
+    names = tuple(each.name for each in distributions)
+    if installer == "conda":
+        # Without --force-remove, conda also removes whatever depends on them.
+        argv = ("conda", "remove", *_conda_prefix(python), "--force-remove", *map(_conda_spec, names))
+    else:
+        argv = (*installer_argv(installer, "uninstall", python.command if python else "python"), *names)
+    return ChangePackages(argv, uninstall=names, installer=installer)
+
+
 def conda_command(
     python: Interpreter | None, specs: Sequence[str], *, channel: str = "", reinstall: bool = False
-) -> Run:
-    prefix = ("--prefix", python.base_prefix) if python and python.command != "python" else ()
-    source = ("-c", channel) if channel not in ("", "main", "defaults") else ()
-    return Run(("conda", "install", *prefix, *source, *("--force-reinstall",) * reinstall, *specs))
+) -> ChangePackages:
+    argv = ["conda", "install", *_conda_prefix(python)]
+    if channel not in ("", "main", "defaults"):
+        argv += ["-c", channel]
+    if reinstall:
+        argv.append("--force-reinstall")
+    return ChangePackages(
+        (*argv, *specs), install=tuple(specs), installer="conda", reinstall=reinstall, channel=channel
+    )
+
+
+def _conda_prefix(python: Interpreter | None) -> tuple[str, ...]:
+    return ("--prefix", python.base_prefix) if python and python.command != "python" else ()
+
+
+def _name_in(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
+
+
+def _conda_spec(requirement: str) -> str:
+    """conda's names are in lower case. It reads brackets as its own options, and keeps variants out of versions."""
+    name = _name_in(requirement)
+    versions = re.sub(r"\[.*?\]|\+[\w.]+", "", requirement[len(name) :])
+    return CONDA_NAMES.get(canonical_name(name), name.lower()) + versions
