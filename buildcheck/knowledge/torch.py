@@ -1,0 +1,147 @@
+"""torch's releases for Windows: their Pythons, CUDA builds and companions, and what their extension builder accepts.
+
+Sources: the win_amd64 wheels on PyPI; the build matrix on each release branch of pytorch/test-infra, and "Installing
+previous versions of PyTorch"; torch/utils/cpp_extension.py in the wheels; torchvision's README; pytorch/audio#4212 and
+pytorch/pytorch#193651 for torchaudio's last release.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from buildcheck.core.versions import numbers, release
+
+NAME = "torch"
+# Published with torch, on its indexes, and built against one release of it.
+COMPANIONS = ("torchvision", "torchaudio")
+FAMILY = (NAME, *COMPANIONS)
+CONDA_NAMES = {NAME: "pytorch"}
+CONDA_CUDA_PACKAGE = "pytorch-gpu"
+INDEX = "https://download.pytorch.org/whl/"
+INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
+ARCHITECTURE_VARIABLE = "TORCH_CUDA_ARCH_LIST"
+
+
+class Release(NamedTuple):
+    # The last patch release.
+    version: str
+    # The minor numbers of the oldest and newest Python 3 that it has a wheel for, and of the free-threaded ones.
+    pythons: tuple[int, int]
+    free_threaded: tuple[int, ...]
+    # The CUDA versions that it was built for. Empty where they are not known.
+    cuda_builds: tuple[str, ...]
+    # The compute capabilities, times ten, that its extension builder accepts. Empty where they are not known.
+    architectures: tuple[int, ...]
+    # The C++ standard that its extension builder asks for.
+    cxx_standard: int
+
+    def has_wheel_for(self, python: str) -> bool:
+        """`python` is a release such as 3.12 or 3.14t."""
+        first, second = numbers(python)[:2]
+        if python.endswith("t"):
+            return first == 3 and second in self.free_threaded
+        return first == 3 and self.pythons[0] <= second <= self.pythons[1]
+
+
+_AMPERE = (35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86)
+_HOPPER = (*_AMPERE, 87, 89, 90)
+_BLACKWELL = (*_HOPPER, 100, 103, 110, 120, 121)
+
+RELEASES = (
+    Release("1.11.0", (7, 10), (), ("11.3",), _AMPERE, 14),
+    Release("1.12.1", (7, 10), (), ("11.3", "11.6"), _AMPERE, 14),
+    Release("1.13.1", (7, 10), (), ("11.6", "11.7"), _AMPERE, 14),
+    Release("2.0.1", (8, 11), (), ("11.7", "11.8"), (*_AMPERE, 89, 90), 17),
+    Release("2.1.2", (8, 11), (), ("11.8", "12.1"), _HOPPER, 17),
+    Release("2.2.2", (8, 12), (), ("11.8", "12.1"), _HOPPER, 17),
+    Release("2.3.1", (8, 12), (), ("11.8", "12.1"), _HOPPER, 17),
+    Release("2.4.1", (8, 12), (), ("11.8", "12.1", "12.4"), _HOPPER, 17),
+    Release("2.5.1", (9, 12), (), ("11.8", "12.1", "12.4"), _HOPPER, 17),
+    Release("2.6.0", (9, 13), (), ("11.8", "12.4", "12.6"), (*_HOPPER, 100), 17),
+    Release("2.7.1", (9, 13), (13,), ("11.8", "12.6", "12.8"), (*_HOPPER, 100, 101, 120), 17),
+    Release("2.8.0", (9, 13), (13,), ("12.6", "12.8", "12.9"), (*_HOPPER, 100, 101, 103, 120, 121), 17),
+    Release("2.9.1", (10, 14), (13, 14), ("12.6", "12.8", "13.0"), _BLACKWELL, 17),
+    Release("2.10.0", (10, 14), (13, 14), ("12.6", "12.8", "13.0"), _BLACKWELL, 17),
+    Release("2.11.0", (10, 14), (13, 14), ("12.6", "12.8", "13.0"), _BLACKWELL, 17),
+    Release("2.12.1", (10, 14), (14,), ("12.6", "13.0", "13.2"), _BLACKWELL, 20),
+    Release("2.13.0", (10, 14), (14,), ("12.6", "13.0", "13.2"), _BLACKWELL, 20),
+    Release("2.14.1", (10, 14), (14,), ("12.6", "13.0", "13.2"), (*_BLACKWELL, 107), 20),
+    Release("2.15.0", (11, 15), (14, 15), (), (), 20),
+    Release("2.16.0", (11, 15), (14, 15), (), (), 20),
+)
+
+# The names that TORCH_CUDA_ARCH_LIST takes in place of numbers. Each release takes those of them that it knows.
+NAMED_ARCHITECTURES = {
+    "Kepler+Tesla": (37,),
+    "Kepler": (35,),
+    "Maxwell+Tegra": (53,),
+    "Maxwell": (50, 52),
+    "Pascal": (60, 61),
+    "Volta+Tegra": (72,),
+    "Volta": (70,),
+    "Turing": (75,),
+    "Ampere+Tegra": (87,),
+    "Ampere": (80, 86),
+    "Ada": (89,),
+    "Hopper": (90,),
+    "Blackwell": (100, 103, 120, 121),
+    "Rubin": (107,),
+}
+
+# torchaudio's last release works with every later torch, and was not built for a later CUDA.
+_LAST_TORCHAUDIO = "2.11.0"
+_NOT_BUILT = {"torchaudio": ("13.2",)}
+
+
+def torch_release(version: str) -> Release | None:
+    """None for a version that this table lacks, which is unknown rather than broken."""
+    return next((known for known in RELEASES if release(known.version) == release(version)), None)
+
+
+def variant_for_cuda(cuda: str) -> str:
+    """cu128 for 12.8."""
+    return "cu" + release(cuda).replace(".", "")
+
+
+def cuda_of_version(version: str) -> str:
+    """12.8 for 2.7.1+cu128; "" for a version that names no CUDA."""
+    variant = re.search(r"\+cu(\d{1,2})(\d)$", version)
+    return f"{variant[1]}.{variant[2]}" if variant else ""
+
+
+def torch_index(version: str) -> str | None:
+    """The index that serves the same build as a version such as 2.4.0+cu121. PyPI's torch for Windows is CPU-only."""
+    variant = re.fullmatch(r"[^+]+\+(cu\d+|cpu|xpu)", version)
+    channel = "nightly/" if ".dev" in version else ""
+    return variant and f"{INDEX}{channel}{variant[1]}"
+
+
+def companion_release(name: str, torch_version: str) -> str | None:
+    """The torchvision or torchaudio that belongs with a torch release."""
+    first, second, third = (*numbers(torch_version), 0)[:3]
+    if ".dev" in torch_version or (first, second) < (1, 8) or first > 2:
+        return None
+    if (first, second) == (2, 0):  # Its companions were numbered from 1.
+        third += 1
+    if name == "torchvision":
+        return f"0.{second + 1}.{third}" if first == 1 else f"0.{second + 15}.{third}"
+    if name != "torchaudio":
+        return None
+    if (first, second) >= numbers(_LAST_TORCHAUDIO)[:2]:
+        return _LAST_TORCHAUDIO
+    return f"0.{second}.{third}" if first == 1 else f"2.{second}.{third}"
+
+
+def is_built_for(companion: str, cuda: str) -> bool:
+    """Whether the index for a CUDA version has this companion of its torch."""
+    return release(cuda) not in _NOT_BUILT.get(companion, ())
+
+
+def runs_on(version: str, cuda: str, architecture: int) -> bool:
+    """Whether PyTorch's own build of a release for a CUDA version has code for a GPU, by the release notes."""
+    if numbers(cuda) < (12, 8):
+        return (37 if numbers(cuda) < (12, 0) else 50) <= architecture <= 90
+    if numbers(cuda) >= (13, 0) or numbers(version) >= (2, 11):
+        return architecture >= 75
+    return architecture >= (70 if numbers(version) >= (2, 8) else 50)
