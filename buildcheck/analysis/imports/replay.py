@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from buildcheck.analysis.imports.trace import THEN, NativeLoad, Trace
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.graph import Node
@@ -59,6 +61,9 @@ class Replay:
                 is_plain = paths.key(paths.parent(path)) in (system32, paths.key(own_system32))
                 process.note_loaded(paths.join(own_system32, name) if is_plain else "", name, "Windows")
         return process
+
+    def process_at_end(self) -> Process:
+        return self.process_before(replace(self.trace.loads[-1], dlls_before=len(self.trace.dlls)))
 
     def repeat(self, load: NativeLoad, process: Process | None = None, *, name: str = "") -> Load:
         process, file = process or self.process_before(load), self.file_of(load)

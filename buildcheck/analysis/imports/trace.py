@@ -48,6 +48,10 @@ class Raised(NamedTuple):
     def headline(self) -> str:
         return ": ".join(filter(None, (self.kinds[0], *self.message.strip().splitlines()[:1])))
 
+    @property
+    def is_exit(self) -> bool:
+        return "SystemExit" in self.kinds
+
 
 class Crash(NamedTuple):
     code: int
@@ -69,6 +73,16 @@ class Step:
     errors: list[Raised] = field(default_factory=list)
     blamed_loads: list[int] = field(default_factory=list)
     finished: bool = False
+
+    @property
+    def kind(self) -> str:
+        return "statement" if self.name == THEN else "import" if self.name else "start-up"
+
+    @property
+    def doing(self) -> str:
+        """The subject of a sentence about it."""
+        others = {"statement": "the --then statement", "start-up": "Python's start-up"}
+        return others.get(self.kind, f"importing {self.name}")
 
 
 @dataclass

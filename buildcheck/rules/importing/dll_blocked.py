@@ -7,3 +7,33 @@ predicts these.
 What to do: Check the file's permissions and Windows Security's protection history. Install the package again from its
 official source; on a managed machine, ask the administrator to allow it.
 """
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.core.findings import Finding, Fix
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
+
+_GET_IT_ALLOWED = Fix("install the package from its official source; on a managed machine, ask to have it allowed")
+
+
+@refused_load(5)
+def access_denied(refused: RefusedLoad) -> Finding:
+    permit = Fix("give this user Read & execute on it, and check the antivirus's history", changes=("system",))
+    return refused.finding("dll-blocked", f"access to {refused.shown} is denied", fixes=[permit])
+
+
+@refused_load(225)
+def taken_for_malware(refused: RefusedLoad) -> Finding:
+    remedies = [Fix("see why in Windows Security's protection history"), _GET_IT_ALLOWED]
+    return refused.finding("dll-blocked", f"the antivirus takes {refused.shown} for malware", fixes=remedies)
+
+
+@refused_load(577, 1260, 4551)
+def blocked_by_policy(refused: RefusedLoad) -> Finding:
+    cause = f"an App Control policy, such as Smart App Control, blocks {refused.shown}"
+    return refused.finding("dll-blocked", cause, fixes=[_GET_IT_ALLOWED])

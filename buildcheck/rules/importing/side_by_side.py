@@ -5,3 +5,31 @@ Microsoft.VC80.CRT, the runtimes of Visual C++ 2008 and 2005. A manifest that is
 
 What to do: Install the Redistributable that the manifest names, or rebuild the DLL with a current compiler.
 """
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.core.findings import Finding, Fix
+from buildcheck.core.wording import listed
+from buildcheck.formats.pe.resources import manifests
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
+
+_RUNTIME_YEARS = {"VC80": "2005", "VC90": "2008"}
+
+
+@refused_load(14001)
+def missing_assembly(refused: RefusedLoad) -> Finding:
+    context = refused.context
+    manifest = b"".join(manifests(context.machine, refused.culprit)).decode("utf-8", "replace")
+    names = re.findall(r"""\bname=["']([^"']{1,200})""", manifest.partition("<dependency")[2])
+    years = [year for mark, year in _RUNTIME_YEARS.items() if any(mark in name for name in names)]
+    remedies = [fixes.install_redistributable(context.python.arch, year) for year in years]
+    remedies.append(Fix("rebuild it with a current compiler, or install that assembly"))
+    fault = f"names {listed(names)}, which is not installed" if names else "is not valid"
+    return refused.finding("side-by-side", f"the manifest of {refused.shown} {fault}", fixes=remedies)

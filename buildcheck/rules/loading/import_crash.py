@@ -10,16 +10,27 @@ package against the versions that are installed.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.logs.context import LogContext
 from buildcheck.analysis.logs.matching import PACKAGE_IN_PATH, Cause, Match, log_pattern
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix, Location
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import shortened
+from buildcheck.knowledge.exit_statuses import ILLEGAL_INSTRUCTION, describe_status
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure
 
 RULE = Rule(
     follows_from=("dll-init-failed", "dll-not-found", "numpy-abi", "openmp-duplicate", "symbol-missing"),
     follows_any_failure=True,
     follows_compile_error=True,
+    is_generic=True,
 )
 
 
@@ -31,3 +42,54 @@ def crash_in_import(match: Match, log: LogContext) -> Cause | None:
     name = packages[0] if packages else ""
     remedies = [fixes.diagnose_import(name), fixes.install_redistributable(update=True)]
     return Cause("import-crash", name or "import", f"Python crashed while it imported {name or 'a module'}", remedies)
+
+
+@failed_import
+def exit_called(failure: ImportFailure) -> Iterator[Finding]:
+    if failure.error and failure.error.is_exit:
+        message = f"{failure.step.doing} ended the process with sys.exit({shortened(failure.error.message, 100)})"
+        yield failure.finding("import-crash", message, fixes=[Fix("see why that line exits; it may need a setting")])
+
+
+@failed_import
+def crash_or_hang(failure: ImportFailure) -> Iterator[Finding]:
+    if failure.error:
+        return
+    context, step, importing = failure.context, failure.step, failure.replay.trace.importing
+    module, file = importing[-1] if importing else ("", "")
+    culprit = failure.faulting_dll
+    evidence = []
+    if module:
+        evidence.append(f"loading: {' -> '.join(name for name, _ in importing[-6:])} ({context.shown(file)})")
+    if (load := failure.unfinished_load) and load.target != file:
+        evidence.append(f"while loading {context.shown(load.target)}")
+    if failure.status is None:
+        message = f"{step.doing} {failure.outcome.failure}"
+        remedies = [Fix("if it is only slow, give it longer with --timeout; otherwise see what that module waits for")]
+    else:
+        message = f"{step.doing} ended the process with {describe_status(failure.status)}"
+        remedies = _after_a_crash(failure, culprit or file)
+    if culprit or module not in ("", step.name):
+        message += f", in {context.shown(culprit) if culprit else module}"
+    yield Finding(
+        "import-crash",
+        "error",
+        paths.name(culprit) or module or step.name,
+        message,
+        evidence=(*evidence, *failure.last_output()),
+        fixes=tuple(remedies),
+        locations=(Location(culprit or file),) if culprit or file else (),
+    )
+
+
+def _after_a_crash(failure: ImportFailure, path: str) -> list[Fix]:
+    owner = failure.context.ownership.of(path) if path else None
+    name = owner.name if owner else paths.name(path) or "the package"
+    if failure.status == ILLEGAL_INSTRUCTION:
+        return [
+            Fix(f"use a build of {name} for this processor: this one needs instructions, such as AVX2, that it lacks")
+        ]
+    update = Fix(
+        f"rebuild or update {name} against the versions that are installed, or report the fault to its authors"
+    )
+    return [fixes.reinstall(failure.context.python, owner), update] if owner and not owner.is_local else [update]

@@ -1,0 +1,172 @@
+"""What a rule is told of an import that failed, or of a load that Windows refused."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.imports.child import Child
+from buildcheck.analysis.imports.replay import Replay, dependencies_deepest_first
+from buildcheck.analysis.imports.trace import NativeLoad, Raised, Step
+from buildcheck.analysis.loader.context import LoadContext
+from buildcheck.analysis.loader.graph import chains
+from buildcheck.analysis.loader.loads import Load
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix, Location
+from buildcheck.core.wording import shortened
+from buildcheck.environment.interpreter import runtime_named
+from buildcheck.machine.base import Outcome
+
+# The C runtime, ctypes and Python itself crash on others' behalf.
+_BYSTANDERS = ("_ctypes", "libffi", "ffi-", "ffi.", "ucrtbase", "vcruntime", "msvcp", "python.exe")
+
+
+@dataclass(eq=False)
+class ImportFailure:
+    """A step that raised, or in which the process died or hung."""
+
+    replay: Replay
+    child: Child
+    step: Step
+    outcome: Outcome
+
+    @property
+    def context(self) -> LoadContext:
+        return self.replay.context
+
+    @property
+    def error(self) -> Raised | None:
+        """None if the process died or hung."""
+        return self.step.errors[0] if self.step.errors else None
+
+    @cached_property
+    def output(self) -> str:
+        """The end of what the process printed."""
+        return self.child.output(self.outcome)
+
+    @property
+    def error_text(self) -> str:
+        """The exception and its causes, in the order of a traceback."""
+        return "\n".join(f"{error.kinds[0]}: {error.message}" for error in reversed(self.step.errors))
+
+    @property
+    def status(self) -> int | None:
+        """The exception code or exit status with which the process died. None if it raised or hung."""
+        if self.error or self.outcome.timed_out:
+            return None
+        crash = self.replay.trace.crash
+        return (crash.code if crash else self.outcome.status or 0) & 0xFFFFFFFF
+
+    @cached_property
+    def recent_loads(self) -> list[Load]:
+        """The last files that loaded, or were loading, as the loader model sees them."""
+        loads = self.replay.trace.loads[-20:]
+        return [self.replay.repeat(load) for load in loads if not load.failed and self.replay.file_of(load)]
+
+    @property
+    def unfinished_load(self) -> NativeLoad | None:
+        return next((load for load in reversed(self.step.loads) if not load.finished), None)
+
+    @cached_property
+    def faulting_dll(self) -> str:
+        """The DLL in which the process died, if that can be told."""
+        crash = self.replay.trace.crash
+        for path in crash.stack if crash else ():
+            name = paths.name(path).lower()
+            is_windows = paths.relative(path, self.context.system.root)
+            if path and not (is_windows or name.startswith(_BYSTANDERS) or runtime_named(name)):
+                return path
+        load = self.unfinished_load
+        return "" if load is None or self.outcome.timed_out else file_at_fault(self.replay, self.child, load)
+
+    @cached_property
+    def absent_module(self) -> str | None:
+        """The module whose absence raised. `from . import x` hides it behind "cannot import name"."""
+        for error in self.step.errors:
+            if "ImportError" not in error.kinds:
+                return None
+            for name in reversed(self.step.absent):
+                package, _, last = name.rpartition(".")
+                is_hidden = error.message.startswith(f"cannot import name '{last}'") and f"'{package}'" in error.message
+                if error.message.startswith(f"No module named '{name}'") or (is_hidden and last.startswith("_")):
+                    return name
+        return None
+
+    def finding(
+        self, rule: str, message: str, *, subject: str = "", fixes: Sequence[Fix], notes: Sequence[str] = ()
+    ) -> Finding:
+        """An error, with the traceback or else the last output as its evidence."""
+        frames = self.error.frames[-1:] if self.error else []
+        return Finding(
+            rule,
+            "error",
+            subject or self.step.name,
+            message,
+            evidence=tuple(self._traceback() if self.error else self.last_output()),
+            notes=tuple(notes),
+            fixes=tuple(fixes),
+            locations=tuple(Location(file, line) for file, line in frames if not file.startswith("<")),
+        )
+
+    def last_output(self) -> list[str]:
+        return [f"output: {line}" for line in self.child.last_output(self.outcome, 4)]
+
+    def _traceback(self) -> list[str]:
+        error, *causes = self.step.errors
+        return [
+            *(f"{self.context.shown(file)}:{line}" for file, line in error.frames[-4:]),
+            error.headline[:300],
+            *(line[:300] for line in error.message.strip().splitlines()[1:6] if line.strip()),
+            *(f"after: {shortened(cause.headline)}" for cause in causes[:2]),
+        ]
+
+
+@dataclass(frozen=True)
+class RefusedLoad:
+    context: LoadContext
+    load: Load
+    # Windows' error code, or 0 if it is not known, and Python's message.
+    code: int
+    message: str
+    # The file, of those that the load brings in, that gives the error.
+    culprit: str
+
+    @property
+    def shown(self) -> str:
+        return self.context.shown(self.culprit)
+
+    def finding(self, rule: str, cause: str, *, fixes: Sequence[Fix], notes: Sequence[str] = ()) -> Finding:
+        """`cause` completes "it cannot load, because"."""
+        root = self.load.node
+        route = next((each for each in chains([root]) if each.node.path == self.culprit), None)
+        chain = (self.context.shown(root.path), *(node.name for node in route.nodes()[1:])) if route else (self.shown,)
+        return Finding(
+            rule,
+            "error",
+            paths.name(self.culprit),
+            f"{self.load.name} cannot load, because {cause}",
+            evidence=(f"{' -> '.join(chain)} (error {self.code or 'unknown'})", *self.message.splitlines()[:1]),
+            notes=tuple(notes),
+            fixes=tuple(fixes),
+            locations=(Location(self.culprit),),
+            chains=(chain,),
+        )
+
+    def unexplained(self, rule: str) -> Finding:
+        """For an error that the files usually account for."""
+        note = "every import in its chain resolves, so the cause is one that the files do not show."
+        return self.finding(rule, f"Windows refuses {self.shown}", fixes=[self.replacement()], notes=[note])
+
+    def replacement(self) -> Fix:
+        owner = self.context.ownership.of(self.culprit)
+        if owner and not owner.is_local:
+            return fixes.reinstall(self.context.python, owner)
+        return Fix(f"rebuild or reinstall {paths.name(self.culprit)}")
+
+
+def file_at_fault(replay: Replay, child: Child, load: NativeLoad) -> str:
+    """Windows does not say which of the files that a load brings in failed, so they are tried one by one."""
+    suspects = dependencies_deepest_first(replay.repeat(load).node)
+    return child.first_to_fail(load, suspects) or replay.file_of(load) or load.target

@@ -1,0 +1,38 @@
+"""How a rule's file explains what went wrong in a traced Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from buildcheck.core.findings import Finding
+from buildcheck.core.rule import Hook
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure, RefusedLoad
+
+    Explainer = Callable[[RefusedLoad], Finding]
+
+# An import or a script raised, crashed or hung, and no refused load is to blame. Yield what explains it, or nothing.
+failed_import: Hook[Callable[[ImportFailure], Iterable[Finding]]] = Hook("failed_import")
+
+
+class Refusal(NamedTuple):
+    codes: tuple[int, ...]
+    explain: Explainer
+
+
+REFUSED_LOADS: Hook[Refusal] = Hook("refused_load")
+
+
+def refused_load(*codes: int) -> Callable[[Explainer], Explainer]:
+    """Declare what Windows' error codes mean, for a refused load in whose files the loader model finds no fault.
+
+    The function that names no code explains every code that no other names.
+    """
+
+    def declare(explain: Explainer) -> Explainer:
+        REFUSED_LOADS.add(Refusal(codes, explain), explain)
+        return explain
+
+    return declare
