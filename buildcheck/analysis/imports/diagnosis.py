@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.pairing import unmet_requirement
+from buildcheck.analysis.imports import unmoved  # noqa: F401
 from buildcheck.analysis.imports.child import Child
 from buildcheck.analysis.imports.failed_loads import explain_failed_load
 from buildcheck.analysis.imports.failure import ImportFailure
-from buildcheck.analysis.imports.hooks import failed_import
+from buildcheck.analysis.imports.hooks import caught_import, failed_import
 from buildcheck.analysis.imports.replay import Replay
 from buildcheck.analysis.imports.trace import NativeLoad, Step, unrecovered
-from buildcheck.analysis.imports.unmoved import passed_over
 from buildcheck.analysis.loader.conflicts import (
     conflict_findings,
     old_runtime_findings,
@@ -42,7 +42,8 @@ def _explain_step(replay: Replay, child: Child, step: Step, outcome: Outcome) ->
     fatal = _fatal_failure(replay, step, failures)
     hidden = [finding for load in failures if load is not fatal for finding in _hidden_failure(replay, child, load)]
     if step.finished and not step.errors:
-        lost = (passed_over(replay.context, name, folders) for name, folders in step.absent.items() if "." in name)
+        submodules = [(name, folders) for name, folders in step.absent.items() if "." in name]
+        lost = (explain(replay.context, *each) for each in submodules for explain in caught_import.entries())
         return [*hidden, *(_as_hidden(finding, "warning") for findings in lost for finding in findings)]
     if fatal and (found := explain_failed_load(replay, child, fatal)):
         return [*found, *hidden]

@@ -10,11 +10,14 @@ from buildcheck.core.rule import Hook
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import ImportFailure, RefusedLoad
+    from buildcheck.analysis.loader.context import LoadContext
 
     Explainer = Callable[[RefusedLoad], Finding]
 
 # An import or a script raised, crashed or hung, and no refused load is to blame. Yield what explains it, or nothing.
 failed_import: Hook[Callable[[ImportFailure], Iterable[Finding]]] = Hook("failed_import")
+# A package looked for the module of this name in these folders, in vain, and went on without it.
+caught_import: Hook[Callable[[LoadContext, str, list[str]], Iterable[Finding]]] = Hook("caught_import")
 
 
 class Refusal(NamedTuple):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.system import use_short_folder
 from buildcheck.analysis.imports.failure import ImportFailure, RefusedLoad
-from buildcheck.analysis.imports.hooks import failed_import, refused_load
+from buildcheck.analysis.imports.hooks import caught_import, failed_import, refused_load
 from buildcheck.analysis.loader.conflicts import old_runtime_findings, openmp_finding, openmp_runtimes
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.faults import fault_findings
@@ -128,6 +128,7 @@ def module_for_another_python(failure: ImportFailure) -> list[Finding]:
 
 
 # python_mismatch.py
+@caught_import
 def passed_over(context: LoadContext, name: str, folders: list[str]) -> Iterator[Finding]:
     """A .pyd for the module of that name, which this Python does not look at."""
     last = name.rpartition(".")[2]
