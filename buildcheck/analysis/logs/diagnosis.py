@@ -8,7 +8,6 @@ from typing import BinaryIO
 from buildcheck.analysis.logs.context import LogContext
 from buildcheck.analysis.logs.grouping import findings_of
 from buildcheck.analysis.logs.search import matches_in
-from buildcheck.analysis.logs.signs.index import ALL_PATTERNS
 from buildcheck.analysis.logs.timeline import BuildTimeline
 from buildcheck.analysis.logs.verdict import Conclusion, conclude
 from buildcheck.core.findings import Finding, Report
@@ -37,7 +36,7 @@ def read_log(
     timeline, context, last_line = BuildTimeline(), LogContext(known_python=python), 0
     for passage in map(passage_of, stretches(_with_progress(name, chunks))):
         context.learn(passage.text)
-        for match in matches_in(passage, ALL_PATTERNS):
+        for match in matches_in(passage):
             timeline.see(match)
         last_line = passage.numbers[-1] if passage.numbers else last_line
     return conclude(timeline, context, last_line, failed), last_line

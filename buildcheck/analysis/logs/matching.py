@@ -31,6 +31,7 @@ Role = Literal[
 _WARNING = (
     r"(?i:\bwarn(?:ing)?\b)|[a-z]Warning\b|^(?:\S{0,40} )?\[?[WI]\d{0,4}[ :]|: [WI] \w+/|\bINFO\b|^(?:note|hint):"
 )
+_FRAME = r'(?m)^File "([^"\n]{1,400})", line (\d{1,9})'
 _LATER_ERROR = r"\d\)? ?: (?:fatal error|error:|error [A-Z]+\d|ERROR:)"
 
 
@@ -92,6 +93,17 @@ class Match:
     @property
     def surroundings(self) -> str:
         return f"{self.before}\n{self.line}\n{self.after}"
+
+    @property
+    def last_frame(self) -> Location | None:
+        """Where the traceback above an exception ends."""
+        frames = re.findall(_FRAME, "\n".join(self.before.split("\n")[-4:]))
+        return Location(frames[-1][0], int(frames[-1][1])) if frames and not frames[-1][0].startswith("<") else None
+
+    @property
+    def is_in_build_script(self) -> bool:
+        """Whether the traceback above runs through setup.py or a build backend."""
+        return bool(re.search(r"setup\.py|build_meta|<string>|_in_process\.py|egg_info|pkg_resources", self.before))
 
     @property
     def is_warning(self) -> bool:

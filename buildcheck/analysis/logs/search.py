@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import pkgutil
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from itertools import islice
 
-from buildcheck.analysis.logs.matching import LogPattern, Match
+from buildcheck.analysis.logs import signs, tool_errors  # noqa: F401  (It declares its patterns.)
+from buildcheck.analysis.logs.matching import LOG_PATTERNS, LogPattern, Match
+from buildcheck.analysis.logs.outcomes import OUTCOMES
 from buildcheck.formats.logs.passage import Passage
 
 _NEIGHBOURHOOD = 1500
@@ -28,10 +32,16 @@ _QUOTING = re.compile(
 _QUOTED_NAME = re.compile(r"""['"][^'"]{1,400}['"]""")
 
 
-def matches_in(passage: Passage, log_patterns: Iterable[LogPattern]) -> list[Match]:
+def all_patterns() -> list[LogPattern]:
+    for module in pkgutil.iter_modules(signs.__path__):
+        import_module(f"{signs.__name__}.{module.name}")
+    return [*LOG_PATTERNS.entries(), *OUTCOMES]
+
+
+def matches_in(passage: Passage) -> list[Match]:
     """In the order of the log."""
     found = []
-    for each in log_patterns:
+    for each in all_patterns():
         for pattern in each.patterns:
             if _first_word(pattern) in passage.text:  # Most patterns are never even compiled.
                 for match in _first_and_last(_compiled(pattern).finditer(passage.text)):

@@ -10,33 +10,10 @@ from buildcheck.analysis.logs.matching import Cause, Match
 from buildcheck.analysis.logs.probes import is_probe
 from buildcheck.analysis.logs.timeline import BuildTimeline
 from buildcheck.core.findings import Fix, Severity
+from buildcheck.core.rule import Rule, rule_named
 from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import counted, listed, shortened
 
-_GENERIC = ("compile-error", "test-failed", "unrecognized-failure")
-# What any earlier failure can bring about, by leaving a file unbuilt or a declaration unread.
-_OFTEN_FOLLOWING = {
-    *("unresolved-symbol", "lib-missing", "header-missing", "pyinit-missing", "cxx-standard", "source-encoding"),
-    *("import-crash", "dll-not-found", "cmake-generator", "cuda-toolkit-missing", "python-too-new"),
-}
-# What a parallel build still tries to link, after a file did not compile.
-_FOLLOWING_A_COMPILE_ERROR = {"unresolved-symbol", "lib-missing", "import-crash", "dll-not-found", "cxx-standard"}
-# Which later rules explain an earlier one.
-_EXPLAINED_BY = {
-    "unresolved-symbol": {"arch-mismatch", "crt-mismatch", "python-too-new", "debug-python-missing"},
-    "dll-not-found": {"cuda-dll-missing", "cudnn-dll-missing", "python-mismatch"},
-    "cmake-generator": {"msvc-missing", "windows-sdk-missing"},
-    "vcvars-not-active": {"msvc-missing"},
-    "windows-sdk-missing": {"vcvars-not-active"},
-    "import-crash": {"openmp-duplicate", "numpy-abi", "dll-init-failed", "symbol-missing", "dll-not-found"},
-}
-# One fault in setting the compiler up shows as several of these.
-_SETUP = {
-    *("msvc-missing", "toolset-missing", "windows-sdk-missing", "vcvars-not-active", "vcvars-failed"),
-    *("command-line-too-long", "cmake-generator", "wrong-linker", "cudahostcxx-invalid"),
-}
-# Rules for which each subject needs a fix of its own.
-_ONE_A_SUBJECT = {"posix-header", "header-missing", "lib-missing"}
 _MOST_SUBJECTS = 5
 # In a log that never says that it failed, a vague error counts only this near its end.
 _LAST_LINES = 25
@@ -47,6 +24,10 @@ class Conclusion:
     cause: Cause
     severity: Severity
     match: Match | None
+
+    @property
+    def rule(self) -> Rule:
+        return rule_named(self.cause.rule)
 
 
 def conclude(timeline: BuildTimeline, context: LogContext, last_line: int, failed: bool | None) -> list[Conclusion]:
@@ -70,7 +51,7 @@ def conclude(timeline: BuildTimeline, context: LogContext, last_line: int, faile
         passed = [
             each for each in _explained(timeline.forgiven, context) if _is_firm_error(each) and not _is_probe(each)
         ]
-        roots = [_as_harmless(each) for each in _roots(passed)[:1] if each.cause.rule not in _GENERIC]
+        roots = [_as_harmless(each) for each in _roots(passed)[:1] if not each.rule.is_generic]
     rules = {each.cause.rule for each in roots}
     return [*roots, *(each for each in warnings if each.cause.rule not in rules)]
 
@@ -84,28 +65,20 @@ def _explained(matches: Iterable[Match], context: LogContext) -> list[Conclusion
 
 
 def _roots(errors: Sequence[Conclusion]) -> list[Conclusion]:
-    if any(each.cause.rule not in _GENERIC and not each.cause.is_inferred for each in errors):
+    if any(not each.rule.is_generic and not each.cause.is_inferred for each in errors):
         errors = [each for each in errors if not each.cause.is_inferred]
     rules = {each.cause.rule for each in errors}
     roots: list[Conclusion] = []
     compile_error, is_set_up = None, True
     for each in errors:
-        rule, earlier = each.cause.rule, [root.cause.rule for root in roots]
-        compile_error = compile_error or (each if rule == "compile-error" else None)
-        if not is_set_up and rule in _OFTEN_FOLLOWING:
+        compile_error = compile_error or (each if each.cause.rule == "compile-error" else None)
+        if not is_set_up and each.rule.follows_any_failure:
             continue
-        is_set_up = is_set_up and rule not in _SETUP
-        if rule in _GENERIC or _EXPLAINED_BY.get(rule, set()) & rules or (rule in _SETUP and _SETUP & {*earlier}):
-            continue
-        if rule in earlier:
-            is_new = rule in _ONE_A_SUBJECT and all(root.cause.subject != each.cause.subject for root in roots)
-            roots += [each] * (is_new and earlier.count(rule) < _MOST_SUBJECTS)
-        elif compile_error and rule in _FOLLOWING_A_COMPILE_ERROR and not _same_source(compile_error, each):
-            continue
-        elif not (roots and rule in _OFTEN_FOLLOWING):
+        is_set_up = is_set_up and not each.rule.is_compiler_setup
+        if not (each.rule.is_generic or rules & {*each.rule.follows_from}) and _is_new(each, roots, compile_error):
             roots.append(each)
     if not roots:
-        first = min(errors, key=lambda each: (_is_vague(each), each.cause.rule not in _GENERIC), default=None)
+        first = min(errors, key=lambda each: (_is_vague(each), not each.rule.is_generic), default=None)
         return [_with_company(first, errors)] if first else []
     if compile_error and _number(compile_error) < _number(roots[0]) and not _same_source(compile_error, roots[0]):
         note = f"An earlier error, at line {_number(compile_error):,}, may have a cause of its own: "
@@ -113,8 +86,20 @@ def _roots(errors: Sequence[Conclusion]) -> list[Conclusion]:
     return [_with_company(root, errors) for root in roots]
 
 
+def _is_new(error: Conclusion, roots: Sequence[Conclusion], compile_error: Conclusion | None) -> bool:
+    """Whether it is a cause of its own, beside the earlier roots and the first file that did not compile."""
+    rule = error.rule
+    if rule.is_compiler_setup and any(root.rule.is_compiler_setup for root in roots):
+        return False
+    if subjects := [root.cause.subject for root in roots if root.cause.rule == error.cause.rule]:
+        return rule.is_per_subject and error.cause.subject not in subjects and len(subjects) < _MOST_SUBJECTS
+    if compile_error and rule.follows_compile_error and not _same_source(compile_error, error):
+        return False
+    return not (roots and rule.follows_any_failure)
+
+
 def _with_company(root: Conclusion, errors: Sequence[Conclusion]) -> Conclusion:
-    noun = {"unresolved-symbol": "symbol", "test-failed": "test"}.get(root.cause.rule)
+    noun = root.rule.subject_noun
     subjects = dict.fromkeys(each.cause.subject for each in errors if each.cause.rule == root.cause.rule)
     others = [shortened(subject, 80) for subject in subjects if subject != root.cause.subject]
     if not (noun and others):
@@ -123,7 +108,7 @@ def _with_company(root: Conclusion, errors: Sequence[Conclusion]) -> Conclusion:
 
 
 def _no_cause_shown(failure: Match | None) -> Conclusion:
-    note = "What is left is a wrapper's last words. The error itself came earlier, or went to another stream."
+    note = "What is left is a wrapper's final error. The error itself came earlier, or went to another stream."
     fix = Fix("capture all of the output, and read that", (Snippet("python -m pip install -v . > build.log 2>&1"),))
     cause = Cause("unrecognized-failure", "no cause shown", "the log shows a failure, but not its cause", [fix], [note])
     return Conclusion(
@@ -135,7 +120,7 @@ def _distinct(conclusions: Iterable[Conclusion]) -> list[Conclusion]:
     first: dict[str, Conclusion] = {}
     for each in conclusions:
         first.setdefault(each.cause.rule, each)
-    return [each for each in first.values() if each.cause.rule not in _GENERIC]
+    return [each for each in first.values() if not each.rule.is_generic]
 
 
 def _as_harmless(conclusion: Conclusion) -> Conclusion:

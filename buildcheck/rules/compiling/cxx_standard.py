@@ -8,14 +8,71 @@ What to do: Pass `/std:c++17` or `/std:c++20` (for C, `/std:c11`); in CMake, set
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.fixes.sources import compiler_option
-from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    log_diagnostic,
+)
 from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Snippet
+from buildcheck.knowledge import headers_and_libraries as known_files
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(follows_any_failure=True, follows_compile_error=True)
+
+_STANDARD_LIBRARY = {
+    "17": r"optional|nullopt|variant|string_view|filesystem|any|any_cast|clamp|byte|apply|invoke_result\w*|is_\w+_v"
+    r"|scoped_lock|monostate|in_place\w*|gcd|lcm|void_t|conjunction\w*|disjunction\w*",
+    "20": r"span|format|ranges|views|bit_cast|numbers|source_location|jthread|remove_cvref\w*|same_as|integral|endian",
+}
+_NOT_IN_STD = r"not a member of|has no member|no (?:member|type|template) named|in namespace|has not been declared"
+_ASKS_FOR_A_STANDARD = (
+    r"(?i)(?:requires?|needs?|at least|only available (?:with|in|from)|use an?|enable) [^.]{0,60}?c\+\+ ?(1[147]|2[03])"
+    r"|c\+\+ ?(1[147]|2[03])[^.]{0,60}? (?:required|needed|extension|or (?:later|newer|higher))"
+)
+
+
+@log_diagnostic
+def compiler_lacks_header(error: Diagnostic, log: LogContext) -> Cause | None:
+    if not (standard := known_files.NEWER_HEADERS.get(error.header_key)):
+        return None
+    fix = msvc.install_build_tools() if error.is_from_msvc(log) else Fix("use a newer compiler")
+    message = f"the compiler is too old for C++{standard}: it has no <{error.missing_header}>"
+    return Cause("cxx-standard", f"C++{standard}", message, [fix])
+
+
+@log_diagnostic
+def code_needs_standard(error: Diagnostic, log: LogContext) -> Cause | None:
+    if found := error.says(r"/std:(c\+\+\d\d|c\+\+latest|c1[17])") or error.says(r"-std=(c\+\+\d\d)"):
+        return None if error.code == "D8016" else needs_standard(found[1].replace("latest", "20"), log)
+    if error.says(r"/Zc:__cplusplus"):
+        message = "the code checks __cplusplus, which MSVC leaves at 199711"
+        return Cause("cxx-standard", "__cplusplus", message, [compiler_option("/Zc:__cplusplus /std:c++17")])
+    if error.says(r"C atomic support is not enabled|C atomics require C11"):
+        option = compiler_option("/std:c11 /experimental:c11atomics")
+        return Cause("cxx-standard", "C11", "the code needs C11's atomics, which MSVC has only on request", [option])
+    if found := error.says(_ASKS_FOR_A_STANDARD):
+        return needs_standard(f"c++{max(found[1] or found[2], '14')}", log)
+    if error.code in ("C2039", "C2653", "C3083") or error.says(_NOT_IN_STD):
+        for standard, names in _STANDARD_LIBRARY.items():
+            is_named = error.says(rf"(?<![A-Za-z0-9_])(?:{names})(?![A-Za-z0-9_])") and error.says(r"std(?![A-Za-z_])")
+            if is_named and not error.says(r"std::[\w:]+<") and not _was_given(standard, error):
+                return needs_standard(f"c++{log['needed_standard'] or standard}", log)
+    return None
+
+
+def _was_given(standard: str, error: Diagnostic) -> bool:
+    """Then it is an #include that is missing."""
+    given = re.findall(r"[/-]std:c\+\+(\d\d|latest)" if error.code else r"std=\w+\+\+(\d\d)", error.match.before)
+    return bool(given) and given[-1] >= standard
 
 
 def needs_standard(standard: str, log: LogContext) -> Cause:

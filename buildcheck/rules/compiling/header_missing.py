@@ -8,6 +8,46 @@ What to do: Install the library with its headers (vcpkg and conda-forge have mos
 `include_dirs` or to the INCLUDE variable. In a checkout, run `git submodule update --init --recursive`.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.libraries import library_fixes
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    log_diagnostic_fallback,
+)
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Snippet
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(follows_any_failure=True, is_per_subject=True)
+
+_GET_INCLUDE = {"numpy/": "numpy", "pybind11/": "pybind11"}
+
+
+@log_diagnostic_fallback
+def header_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
+    if not error.missing_header:
+        return None
+    message = f"{error.source_name} includes {error.missing_header}, which was not found"
+    return Cause("header-missing", error.header_key, message, _header_fixes(error.header_key, log))
+
+
+def _header_fixes(header: str, log: LogContext) -> list[Fix]:
+    for folder, package in _GET_INCLUDE.items():
+        if header.startswith(folder):
+            return [
+                Fix(f"add {package}'s headers to the Extension", (Snippet(f"include_dirs=[{package}.get_include()]"),))
+            ]
+    if header.startswith(("torch/", "aten/", "c10/")):
+        return [Fix("build with torch.utils.cpp_extension's CppExtension or CUDAExtension, which add torch's headers")]
+    if header.startswith(("thc/", "th/")):
+        return [Fix("torch 1.11 removed the TH and THC headers: port the code to ATen, or build with torch 1.10")]
+    if header.startswith(("atl", "afx")):
+        return [Fix("add the ATL and MFC components in the Visual Studio Installer")]
+    return library_fixes(header, "include", "INCLUDE", log)

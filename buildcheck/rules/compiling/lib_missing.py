@@ -8,6 +8,51 @@ What to do: Install the library and add its `lib` folder to `library_dirs` or to
 out on Windows.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.libraries import library_fixes
+from buildcheck.analysis.fixes.sources import posix_library_fixes
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    log_diagnostic,
+    log_diagnostic_fallback,
+)
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.knowledge import headers_and_libraries as known_files
+from buildcheck.knowledge.portability import is_posix_library
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(follows_any_failure=True, follows_compile_error=True, is_per_subject=True)
+
+
+@log_diagnostic
+def spectre_libraries_absent(error: Diagnostic, log: LogContext) -> Cause | None:
+    name = paths.name(error.missing_library)
+    if not name or name.startswith("python") or not re.search(r"(?i)-spectre|Qspectre", error.match.before):
+        return None
+    fix = Fix("add the Spectre-mitigated libraries in the Visual Studio Installer, or compile without /Qspectre")
+    return Cause("lib-missing", name, f"the linker cannot find {name}", [fix])
+
+
+@log_diagnostic_fallback
+def library_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
+    if not (name := paths.name(error.missing_library)):
+        return None
+    if is_posix_library(name):
+        message = f"the build links {name}, a Unix library that Windows lacks"
+        return Cause("lib-missing", name, message, posix_library_fixes(name))
+    file = error.library_key.removesuffix(".lib") + ".lib"
+    fixes = library_fixes(file, "lib", "LIB", log)
+    if known_files.CUDA_RUNTIME.fullmatch(file):
+        fixes = [Fix("add CUDA's lib\\x64 folder to LIB; conda keeps the file in Library\\lib")]
+    if error.missing_library != name:
+        fixes.append(Fix("if the project builds it, export a symbol from its DLL: one with none gets no .lib"))
+    return Cause("lib-missing", name, f"the linker cannot find {name}", fixes)

@@ -7,6 +7,49 @@ Python's `open()` has the same default before 3.15, which breaks a setup.py that
 What to do: Compile with `/utf-8`. For a setup.py, set `PYTHONUTF8=1` or pass `encoding="utf-8"` to `open()`.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.sources import compiler_option
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    Match,
+    log_diagnostic,
+    log_pattern,
+)
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import SetVariable, Snippet
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(follows_any_failure=True)
+
+# What a swallowed quote, brace or line end leads to.
+_GARBLED_SYNTAX = (
+    *("C2001", "C3688", "C1071", "C1004", "C1075", "C1070", "C1057", "C1019", "C1020", "C2015", "C2018"),
+    *("C3872", "C3873", "C2143", "C2146", "C2059", "C2447"),
+)
+
+
+@log_diagnostic
+def compiler_misreads_a_file(error: Diagnostic, log: LogContext) -> Cause | None:
+    is_misread = error.code in _GARBLED_SYNTAX and error.source and log.was_misread(error.source.file)
+    if not (is_misread or error.says(r"requires compiling with /utf-8")):
+        return None
+    name = error.source_name
+    fixes = [Fix("compile with /utf-8", (Snippet('extra_compile_args=["/utf-8"]'),)), compiler_option("/utf-8")]
+    return Cause("source-encoding", name, f"MSVC read {name} in the machine's code page rather than as UTF-8", fixes)
+
+
+@log_pattern(r"UnicodeDecodeError: '(gbk|charmap|cp\d{3,4}|big5|shift_jis)' codec")
+def setup_misreads_a_file(match: Match, log: LogContext) -> Cause | None:
+    if not re.search(r"setup\.py|\"<string>\"", match.before[-700:]) or "subprocess" in match.before[-400:]:
+        return None
+    fix = Fix("have Python read files as UTF-8", (SetVariable("PYTHONUTF8", "1"),))
+    message = "setup.py read a UTF-8 file in the machine's code page"
+    return Cause("source-encoding", "setup.py", message, [fix], source=match.last_frame)

@@ -9,7 +9,24 @@ What to do: Link the library or compile the source file that defines it. Declare
 `int64_t` where 64 bits are meant.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import msvc
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    log_diagnostic_fallback,
+)
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Snippet
+from buildcheck.core.wording import shortened
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(
     follows_from=("arch-mismatch", "crt-mismatch", "debug-python-missing", "python-too-new"),
@@ -17,3 +34,43 @@ RULE = Rule(
     follows_compile_error=True,
     subject_noun="symbol",
 )
+
+# Windows functions that Unix code meets first, by the library that has them.
+_SYSTEM_FUNCTIONS = {
+    "ws2_32": r"WSA\w+|[hn]to[hn][sl]|socket|closesocket|getaddrinfo|inet_\w+|gethostname",
+    "advapi32": r"Reg[A-Z]\w+|Crypt(?:Acquire|Gen|Release)\w+|OpenProcessToken|GetUserName[AW]|SystemFunction036",
+    "bcrypt": r"BCrypt\w+",
+    "user32": r"MessageBox[AW]|GetDesktopWindow|GetProcessWindowStation",
+    "ole32": r"Co(?:Initialize|Uninitialize|CreateInstance|TaskMem)\w*",
+}
+
+
+@log_diagnostic_fallback
+def symbol_not_defined(error: Diagnostic, log: LogContext) -> Cause | None:
+    from buildcheck.formats.pe.demangle import readable
+
+    if not error.undefined_symbol:
+        return None
+    name = shortened(readable(error.bare_symbol), 160)
+    return Cause("unresolved-symbol", name, f"nothing that is linked defines {name}", _fixes(name, log))
+
+
+def _fixes(symbol: str, log: LogContext) -> list[Fix]:
+    if re.search(r"(?:data_ptr|item)<(?:unsigned )?long>", symbol):
+        return [Fix("write int64_t in place of long, which has 32 bits on Windows")]
+    if re.match(r"_*Py[A-Z_]", symbol):
+        return [Fix("link the import library of a Python that has the build's architecture and this function")]
+    for library, functions in _SYSTEM_FUNCTIONS.items():
+        if re.fullmatch(rf"_?(?:{functions})", symbol):
+            return [Fix(f"link Windows' {library}", (Snippet(f'libraries=["{library}"]'),))]
+    if symbol.startswith("__std_"):
+        return [Fix("a library was built with a newer MSVC: update Visual Studio"), msvc.install_build_tools()]
+    if symbol.lstrip("_").startswith("builtin_"):
+        return [Fix("MSVC has no GCC builtins: use its intrinsic for this, from intrin.h")]
+    fixes = [
+        Fix("link the library, or compile the source file, that defines it"),
+        Fix('if a DLL of yours defines it, mark it __declspec(dllexport); if C code does, declare it extern "C"'),
+    ]
+    if library := log["ignored_library"]:
+        fixes.insert(0, Fix("link.exe ignored GCC's -l option; name it thus", (Snippet(f'libraries=["{library}"]'),)))
+    return fixes

@@ -7,6 +7,60 @@ What to do: Correct the code at that line. If the package is not yours, look for
 Windows.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    log_diagnostic,
+)
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import shortened
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(is_generic=True)
+
+# Errors that code written for GCC gets from MSVC, and the way out.
+_GCC_HABITS = (
+    (
+        r"__attribute__|__builtin_\w+|__asm__|__restrict__|__int128|__typeof__",
+        "MSVC lacks this GCC extension: guard it",
+    ),
+    (r"\bssize_t\b", "MSVC has no ssize_t: use Py_ssize_t"),
+    (r"\bM_(?:PI|E|SQRT2|LN2)\w*\b", "define _USE_MATH_DEFINES before math.h is included"),
+    (r"\b(?:uint|ushort|u_int\d+_t)\b", "this type name is not standard: use those of stdint.h"),
+    (r"['“\"](?:and|or|not)['”\"]", "compile with /permissive-, or include iso646.h, for and, or and not"),
+    (r"^C(?:2131|2057|2466)", "MSVC has no variable-length arrays: use malloc or std::vector"),
+    (r"^C2589", "windows.h defines min and max as macros: define NOMINMAX"),
+    (r"^C2036.*void", "MSVC does no arithmetic on void *: cast it to char *"),
+    (r"^C2220", "a warning was made an error: fix the warning, or take /WX out"),
+    (r"^C1001", "the compiler itself crashed: update Visual Studio, or try another toolset"),
+    (r"/Zc:preprocessor", "compile with /Zc:preprocessor (for nvcc, -Xcompiler /Zc:preprocessor)"),
+)
+
+
+@log_diagnostic
+def code_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
+    if error.is_from_linker:
+        return None
+    source, text = error.source, shortened(error.text.partition(" [")[0], 140)
+    where = f"{paths.name(source.file)}:{source.line}" if source else ""
+    what = f"{error.code}: {text}" if error.code else text
+    advice = [fix for pattern, fix in _GCC_HABITS if error.code and re.search(pattern, f"{error.code} {error.text}")]
+    fixes = [Fix(each) for each in advice[:1]] or [
+        Fix("correct the code, or look for a release that builds on Windows")
+    ]
+    notes = []
+    if source and log.was_misread(source.file):
+        notes.append("MSVC also misread this file's encoding (C4819). If the code looks right, compile with /utf-8.")
+    if log["ignored_standard"]:
+        notes.append("cl.exe ignored -std=c++..., which it spells /std:c++17 (D9002); that may be the cause.")
+    message = f"{where} does not compile: {what}" if where else f"the build stopped at {what}"
+    return Cause("compile-error", where or what, message, fixes, notes, source)

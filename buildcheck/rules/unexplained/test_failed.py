@@ -6,6 +6,46 @@ grouped.
 What to do: Run that test alone.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    Match,
+    log_pattern,
+)
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Run
+from buildcheck.core.wording import shortened
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(is_generic=True, subject_noun="test")
+
+_EXCEPTION = r"(?m)^(?:\w{1,40}\.){0,6}\w{0,60}(?:Error|Exception): .*"
+
+
+@log_pattern(
+    r"^(?:FAIL|ERROR)(?: \[[\d.]{1,12}s\])?: (\w{1,200}) \([\w.]{1,300}\)",
+    r"^FAILED (?:\[[\d.]{1,12}s\] )?([^\s:]{1,300}\.py::\S{1,300})",
+    r"^ERROR ([^\s:]{1,300}\.py(?:::\S{1,300})?)(?: - |$)",
+    r"^_{3,100} (?:ERROR at \w{5,8} of )?((?:Test\w{0,200}\.)?test\w{0,200})(?:\[[^\n]{0,200}\])? _{3}",
+    r"::(test\w{0,200})(?:\[[^\n]{0,200}\])? FAILED\b",
+    r"^(test\w{0,200}) \([\w.]{1,300}\) \.\.\. (?:FAIL|ERROR)\b",
+    r"^\[ FAILED \] (\w{1,200}[./][\w./]{1,200})",
+    r"Test \#\d{1,6}: (\S{1,200}) \.{0,100}\*\*\*(?:Failed|Exception)",
+    r"^test ([\w:]{1,300}) \.\.\. FAILED",
+    role="diagnostic",
+)
+def test_failure(match: Match, log: LogContext) -> Cause:
+    name = re.split(r"::|\.(?=test)", match.name.partition("[")[0])[-1]
+    notes = [f"It raised {shortened(raised[0])}"] if (raised := re.search(_EXCEPTION, match.after)) else []
+    steps: tuple[Run, ...] = ()
+    if re.fullmatch(r"test\w*", name) and not match.line.startswith(("test ", "[")) and "Test #" not in match.line:
+        steps = (Run((log.python.command if log.python else "python", "-m", "pytest", "-k", name)),)
+    fix = Fix("run it alone; the log shows no fault of the toolchain", steps)
+    return Cause("test-failed", name, f"the test {name} failed", [fix], notes)

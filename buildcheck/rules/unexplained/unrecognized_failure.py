@@ -1,11 +1,86 @@
 """Something failed, for a reason that buildcheck does not know.
 
-buildcheck shows the first real error. If the log holds only a wrapper's last words, such as an exit code or "ninja:
+buildcheck shows the first real error. If the log holds only a wrapper's final error, such as an exit code or "ninja:
 build stopped", it says so: the cause was printed earlier, or went to another stream.
 
 What to do: Read the line that is shown. Capture all of the output, with `pip install -v ... > build.log 2>&1`.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    Match,
+    log_cmake_error,
+    log_diagnostic,
+    log_pattern,
+)
+from buildcheck.analysis.logs.outcomes import is_final_error
+from buildcheck.core.findings import Fix, Location
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import shortened
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
 
 RULE = Rule(is_generic=True)
+
+_EXCEPTION = re.compile(r"^(?:\w{1,40}\.){0,6}\w{0,60}(?:Error|Exception): .*", re.MULTILINE)
+_HARMLESS = re.compile(
+    r"pip's dependency resolver|Exception ignored|Error in atexit|Error processing line \d+ of|ERROR: Failed cleaning"
+    r"|ERROR: [\w.-]+ \S+ (?:has requirement|requires) |Error checking compiler|not a git repository|No names found"
+    r"|(?i:^error: (?:0|true|false|none|null)$)|--- Logging error|Error in sys\.excepthook"
+)
+# What differs between two runs that failed alike.
+_INCIDENTAL = re.compile(r"\S*[\\/]|0x[0-9a-fA-F]+|\d+")
+
+
+def unrecognized(error: str, source: Location | None = None, role: str = "first error") -> Cause:
+    error = shortened(" ".join(error[:400].removeprefix("##[error]").split()), 160)
+    fix = Fix("read the log from that line up; buildcheck knows no fix for it")
+    message = f"the cause is not one that buildcheck knows. The {role} is: {error}"
+    return Cause("unrecognized-failure", _INCIDENTAL.sub("", error).strip(), message, [fix], source=source)
+
+
+@log_diagnostic
+def other_linker_error(error: Diagnostic, log: LogContext) -> Cause | None:
+    return unrecognized(f"{error.code} {error.text}", role="linker's first error") if error.is_from_linker else None
+
+
+@log_cmake_error
+def other_cmake_error(error: CMakeError, log: LogContext) -> Cause | None:
+    return None if error.says(r"Error generating|^Generator: execution") else unrecognized(f"CMake Error: {error.text}")
+
+
+@log_pattern(
+    r"Failed to (?:download and build|build|download|install) `[^\n]{1,400}\n"
+    r"(?!The build backend|Call to|Build backend)(?=\w)",
+    role="vague",
+)
+def uv_error(match: Match, log: LogContext) -> Cause:
+    return unrecognized(match.rest)
+
+
+@log_pattern(
+    r"^(?:\w{1,40}\.){0,6}(?:[A-Z]\w{0,60})?(?:Error|Exception|NotFound|Exit|\.error)(?::(?!:)|$)",
+    r"^(?:\#\#\[error\]|(?:fatal )?error ?:|ERROR:\x20|FATAL:|fatal:|ERROR\x20[A-Z])",
+    r"^(?:Fatal Python error|Windows fatal exception: (?:access|stack)|Segmentation fault)",
+    r"^(?:configure|ninja|meson(?:\.build)?|CondaError|nvcc|ptxas|nvlink|NMAKE) ?:? (?:error|fatal)",
+    r"meson\.build:\d{1,6}:\d{1,6}: ERROR",
+    r"error (?:MSB\d{4}|TRK\d{4}|MT\d{4}|RC\d{4}|CVT\d{4}|U\d{4}|c10100\w\w)\b",
+    r"is not recognized as an internal or external",
+    role="vague",
+)
+def other_error(match: Match, log: LogContext) -> Cause | None:
+    line = match.line
+    traceback = match.before[max(0, match.before.rfind("Traceback (most") - 300) :]
+    is_ignored = "Traceback (most" in traceback and _HARMLESS.search(traceback) and _EXCEPTION.match(line)
+    if is_ignored or _HARMLESS.search(line) or is_final_error(line + " " + match.after[:100].partition("\n")[0]):
+        return None
+    if line.endswith(":"):
+        line += " " + match.after.partition("\n")[0]
+    return unrecognized(line, match.last_frame)

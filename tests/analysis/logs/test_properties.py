@@ -5,7 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildcheck.analysis.logs.signs.index import ALL_PATTERNS
+from buildcheck.analysis.logs.search import all_patterns
 from buildcheck.formats.logs import prefilter as prefilter
 from tests.analysis.logs.samples import EXACT_FORMS, WORDINGS, diagnose, errors
 
@@ -45,8 +45,8 @@ def test_blocks_keep_every_byte_and_count_every_line(runs):
     assert seen == b"".join(chunks)
 
 
-def test_no_sign_has_an_unbounded_repeat():
+def test_no_pattern_has_an_unbounded_repeat():
     """So that the time to search a line grows only with its length."""
-    for pattern in (pattern for log_pattern in ALL_PATTERNS for pattern in log_pattern.patterns):
+    for pattern in (pattern for log_pattern in all_patterns() for pattern in log_pattern.patterns):
         bare = re.sub(r"\[\^?(?:\\.|[^\]\\])+\]|\\.", "x", pattern)
         assert not re.search(r"[*+]|\{\d+,\}", bare), pattern

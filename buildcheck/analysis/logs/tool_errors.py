@@ -1,16 +1,23 @@
-"""Pick out the errors of compilers and linkers, in any language, and hand each to the code that knows its kind."""
+"""Pick out the errors of compilers, linkers and CMake, in any language, and put each to the rules."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.diagnostics import Diagnostic
-from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_diagnostic_fallback, log_pattern
-from buildcheck.analysis.logs.signs.compiler import compile_error, compiler_cause
-from buildcheck.analysis.logs.signs.linker import linker_cause
+from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
+from buildcheck.analysis.logs.matching import (
+    Cause,
+    Match,
+    log_cmake_error,
+    log_diagnostic,
+    log_diagnostic_fallback,
+    log_pattern,
+)
 from buildcheck.core.findings import Location
+from buildcheck.core.rule import rule_named
 
 _SOURCE = re.compile(r"(.{1,600}?)(?:\((\d{1,9})(?:, ?\d{1,9}){0,3}\) ?|:(\d{1,9})(?::\d{1,9})?)[:：]")
 _C_FAMILY = re.compile(
@@ -24,6 +31,8 @@ _CALLED_AN_ERROR = re.compile(_ERROR_WORD + r"(?: [^\s:]{1,20})? ?$")
 # "cl : Command line error ", "Schwerwiegender Fehler ", or their mojibake.
 _ONLY_A_SEVERITY = re.compile(r"(?:[:：] ?(?:[^\s:]{1,20} ?){1,5}|^(?:[^\s:]{1,20} ){0,3})$")
 _PROJECT = re.compile(r" ?\[[^\[\]]{0,600}\.vcxproj\]?")
+_HEADING = re.compile(r"at (.{1,400}):(\d{1,9})(?: \(\w+\))?:")
+_END_OF_BLOCK = re.compile(r"\n(?:CMake (?:Error|Warning|Deprecation)|-- |Call Stack)")
 
 
 @log_pattern(
@@ -80,10 +89,20 @@ def gnu_linker(match: Match, log: LogContext) -> Cause | None:
 @log_pattern(r"^error\[E\d{4}\]:", r"^Error compiling Cython file:", role="diagnostic")
 def rust_or_cython(match: Match, log: LogContext) -> Cause | None:
     if found := re.search(r"^([^\n]{1,400}\.(?:pyx|pxd|pxi|py)):(\d{1,9}):\d+: (.*)", match.after, re.MULTILINE):
-        return compile_error(Diagnostic("", found[3], Location(found[1], int(found[2])), match), log)
+        return _cause(Diagnostic("", found[3], Location(found[1], int(found[2])), match), log)
     found = re.match(r"--> ([^\n]{1,400}?):(\d{1,9}):", match.after)
     source = found and Location(found[1], int(found[2]))
-    return compile_error(Diagnostic("", match.rest.strip() or match.words, source, match), log)
+    return _cause(Diagnostic("", match.rest.strip() or match.words, source, match), log)
+
+
+@log_pattern(r"CMake Error\b(?= at|:| in)", role="diagnostic")
+def cmake(match: Match, log: LogContext) -> Cause | None:
+    """CMake wraps its text into a block below a heading."""
+    heading = _HEADING.match(match.rest.strip())
+    first = match.rest.strip()[heading.end() :] if heading else match.rest.lstrip(": ")
+    text = " ".join(_END_OF_BLOCK.split(f"{first}\n{match.after}")[0].split())
+    error = CMakeError(text, heading and Location(heading[1], int(heading[2])), match)
+    return _most_specific((explain(error, log) for explain in log_cmake_error.entries()), error.source)
 
 
 def _source(lead: str) -> Location | None:
@@ -91,8 +110,11 @@ def _source(lead: str) -> Location | None:
     return found and Location(found[1].strip(), int(found[2] or found[3]))
 
 
-def _cause(diagnostic: Diagnostic, log: LogContext) -> Cause:
+def _cause(error: Diagnostic, log: LogContext) -> Cause | None:
     explainers = (*log_diagnostic.entries(), *log_diagnostic_fallback.entries())
-    cause = next(filter(None, (explain(diagnostic, log) for explain in explainers)), None)
-    cause = cause or linker_cause(diagnostic, log) or compiler_cause(diagnostic, log) or compile_error(diagnostic, log)
-    return replace(cause, source=diagnostic.source)
+    return _most_specific((explain(error, log) for explain in explainers), error.source)
+
+
+def _most_specific(causes: Iterable[Cause | None], source: Location | None) -> Cause | None:
+    cause = min(filter(None, causes), key=lambda each: rule_named(each.rule).is_generic, default=None)
+    return cause and replace(cause, source=source)

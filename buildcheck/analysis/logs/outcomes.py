@@ -1,5 +1,7 @@
 """How wrappers say that a build failed or succeeded. None of these is ever the cause."""
 
+import re
+
 from buildcheck.analysis.logs.matching import LogPattern
 
 _PACKAGE = r"[`']?([A-Za-z0-9][\w.-]{0,80})"
@@ -98,3 +100,10 @@ INSTALLED = LogPattern(
         r"^(?:Finished: SUCCESS|Job succeeded|Build success$)",
     ),
 )
+OUTCOMES = (FAILED, STEP_FAILED, PACKAGE_FAILED, JOB_FAILED, PROGRESS, STEP_DONE, INSTALLED)
+
+
+def is_final_error(line: str) -> bool:
+    """Whether a wrapper only says that it failed."""
+    patterns = (pattern for each in (FAILED, PACKAGE_FAILED, JOB_FAILED) for pattern in each.patterns)
+    return bool(re.search("|".join(patterns).replace(" ", r"\s?"), line))
