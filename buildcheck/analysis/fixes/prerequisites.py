@@ -1,0 +1,84 @@
+"""Fixes for a tool or a native library that a build needs and this machine lacks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import PrependPath, Run, Step
+from buildcheck.environment.installers import conda_command, install_command
+from buildcheck.knowledge.build_tools import tool_named
+
+if TYPE_CHECKING:
+    from buildcheck.environment.interpreter import Interpreter
+    from buildcheck.knowledge.native_libraries import Library
+
+_NEW_VCPKG = "C:\\vcpkg"
+
+
+def tool_fixes(name: str, python: Interpreter | None = None) -> list[Fix]:
+    """`name` is a tool's, such as rust or fortran, or a program's, such as cargo or pg_config."""
+    tool = tool_named(name)
+    summary = f"install {tool.label}"
+    fixes = []
+    if tool.conda and python and python.origin == "conda":
+        fixes.append(Fix(f"{summary} into this environment", (_from_conda_forge(tool.conda, python),)))
+    if tool.winget:
+        advice = f", and {tool.advice}" if tool.advice else ""
+        fixes.append(Fix(summary + advice, (_from_winget(tool.winget),), changes=("system",), needs_new_shell=True))
+    if tool.pypi:
+        # Its launcher imports the package, which an isolated build cannot see.
+        command = install_command(python, [tool.pypi])
+        fixes.append(Fix(f"{summary} from PyPI, and build with --no-build-isolation", (command,)))
+    return fixes or [Fix(f"{summary}, and put its folder on PATH", changes=("system",))]
+
+
+def use_installed_tool(path: str) -> Fix:
+    return Fix(f"put the installed {paths.name(path)} on PATH", (PrependPath(paths.parent(path)),))
+
+
+def library_fixes(library: Library, python: Interpreter | None = None, vcpkg_root: str = "") -> list[Fix]:
+    """Each installs the library and tells the build where it is. `vcpkg_root` is a vcpkg that is there already."""
+    fixes = []
+    if library.conda and python and python.origin == "conda":
+        steps = (_from_conda_forge(library.conda, python), *search_prefix(paths.join(python.base_prefix, "Library")))
+        fixes.append(Fix(f"install {library.label} into this environment", steps))
+    if library.vcpkg:
+        fixes.append(_from_vcpkg(library, python.arch if python else "x64", vcpkg_root))
+    if library.winget:
+        summary = f"install {library.label}, and add its include and lib folders to INCLUDE and LIB"
+        fixes.append(Fix(summary, (_from_winget(library.winget),), changes=("system",)))
+    unpackaged = f"vcpkg and conda-forge have no {library.label} for MSVC, so take a wheel, or build under WSL"
+    return fixes or [Fix(unpackaged)]
+
+
+def search_prefix(prefix: str) -> tuple[Step, ...]:
+    """Makes the compiler, the linker, CMake and Meson look in a folder that has include and lib in it."""
+    return (
+        PrependPath(paths.join(prefix, "include"), "INCLUDE"),
+        PrependPath(paths.join(prefix, "lib"), "LIB"),
+        PrependPath(prefix, "CMAKE_PREFIX_PATH"),
+        PrependPath(paths.join(prefix, "lib", "pkgconfig"), "PKG_CONFIG_PATH"),
+    )
+
+
+def _from_vcpkg(library: Library, arch: str, root: str) -> Fix:
+    steps: list[Step] = []
+    if not root:
+        root = _NEW_VCPKG
+        steps.append(Run(("git", "clone", "https://github.com/microsoft/vcpkg", root)))
+        steps.append(Run((paths.join(root, "bootstrap-vcpkg.bat"),)))
+    # Not a static triplet: builds name only the library itself, and not those that it needs in turn.
+    triplet = f"{arch}-windows"
+    steps.append(Run((paths.join(root, "vcpkg.exe"), "install", f"{library.vcpkg}:{triplet}")))
+    steps += search_prefix(paths.join(root, "installed", triplet))
+    return Fix(f"install {library.label} with vcpkg", tuple(steps), changes=("system",))
+
+
+def _from_winget(package: str) -> Run:
+    return Run(("winget", "install", "-e", "--id", package))
+
+
+def _from_conda_forge(package: str, python: Interpreter) -> Run:
+    return conda_command(python, [package], channel="conda-forge")
