@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import csv
 import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from buildcheck.core import paths
-from buildcheck.machine.base import Machine
+from buildcheck.environment.records import read_record
+from buildcheck.machine.base import Entry, Machine
+
+_MOST_METADATA_BYTES = 1 << 20
+_END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
 
 
 @dataclass(frozen=True)
 class Distribution:
     name: str
     version: str
-    # The folder that it is installed in, and its .dist-info folder or conda-meta file.
+    # The folder that it is installed in, and its .dist-info, .egg-info or conda-meta file.
     site: str = ""
     metadata_path: str = ""
     requires: tuple[str, ...] = ()
@@ -37,45 +40,59 @@ class Distribution:
 
 
 def canonical_name(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    from packaging.utils import canonicalize_name  # Slow to import, and most runs compare no names.
+
+    return canonicalize_name(name)
 
 
 def installed_distributions(machine: Machine, sites: Iterable[str]) -> list[Distribution]:
     """In the order of `sites`, so the first of a name is the one that Python finds."""
     return [
-        _read_distribution(machine, site, entry.name)
-        for site in sites
-        for entry in machine.entries(site)
-        if entry.is_folder and entry.name.lower().endswith(".dist-info")
+        _read_distribution(machine, site, entry) for site in sites for entry in _metadata_entries(machine, site)
     ]
 
 
 def find_distribution(machine: Machine, sites: Iterable[str], name: str) -> Distribution | None:
     for site in sites:
-        for folder in map(paths.name, machine.glob(site, "*.dist-info")):
-            if canonical_name(folder.partition("-")[0]) == canonical_name(name):
-                return _read_distribution(machine, site, folder)
+        for entry in _metadata_entries(machine, site):
+            if canonical_name(_name_and_version(entry)[0]) == canonical_name(name):
+                return _read_distribution(machine, site, entry)
     return None
 
 
-def _read_distribution(machine: Machine, site: str, folder_name: str) -> Distribution:
-    folder = paths.join(site, folder_name)
-    headers = (machine.read_text(paths.join(folder, "METADATA"), 1 << 20) or "").partition("\n\n")[0]
-    fields: dict[str, list[str]] = {}
-    for line in headers.splitlines():
-        name, _, value = line.partition(":")
-        fields.setdefault(name.lower(), []).append(value.strip())
-    name, _, version = folder_name[: -len(".dist-info")].partition("-")
-    installer = (machine.read_text(paths.join(folder, "INSTALLER"), 100) or "").strip().lower()
+def _metadata_entries(machine: Machine, site: str) -> list[Entry]:
+    """pip leaves ~umpy-1.0.dist-info behind when it cannot remove a package, and ignores it from then on."""
+    entries = [entry for entry in machine.entries(site) if not entry.name.startswith("~")]
+    modern = [entry for entry in entries if entry.is_folder and entry.name.lower().endswith(".dist-info")]
+    return modern + [entry for entry in entries if entry.name.lower().endswith(".egg-info")]
+
+
+def _name_and_version(entry: Entry) -> tuple[str, str]:
+    name, _, rest = entry.name.rpartition(".")[0].partition("-")
+    return name, rest.partition("-")[0]
+
+
+def _read_distribution(machine: Machine, site: str, entry: Entry) -> Distribution:
+    from email.parser import HeaderParser
+
+    path = paths.join(site, entry.name)
+    metadata = path
+    if entry.is_folder:
+        metadata = paths.join(path, "METADATA" if paths.suffix(path) == ".dist-info" else "PKG-INFO")
+    # The description below the headers is often a whole README.
+    headers = _END_OF_HEADERS.split(machine.read_bytes(metadata, _MOST_METADATA_BYTES) or b"", 1)[0]
+    fields = HeaderParser().parsestr(headers.decode("utf-8-sig", "replace"))
+    name, version = _name_and_version(entry)
+    installer = (machine.read_text(paths.join(path, "INSTALLER"), 100) or "").strip().lower()
+    origin = machine.read_bytes(paths.join(path, "direct_url.json")) or b""
     return Distribution(
-        name=fields.get("name", [name])[0],
-        version=fields.get("version", [version])[0],
+        name=fields.get("Name", name).strip(),
+        version=fields.get("Version", version).strip(),
         site=site,
-        metadata_path=folder,
-        requires=tuple(fields.get("requires-dist", ())),
+        metadata_path=path,
+        requires=tuple(line.strip() for line in fields.get_all("Requires-Dist", ())),
         installer=installer,
-        is_local=installer != "conda"
-        and '"dir_info"' in (machine.read_text(paths.join(folder, "direct_url.json")) or ""),
+        is_local=installer != "conda" and (b'"dir_info"' in origin or b'"vcs_info"' in origin),
     )
 
 
@@ -84,11 +101,7 @@ def recorded_files(machine: Machine, distribution: Distribution) -> list[str]:
     if distribution.metadata_path.endswith(".json"):
         files = _conda_record(machine, distribution.metadata_path).get("files")
         return [str(file).replace("\\", "/") for file in files] if isinstance(files, list) else []
-    record = machine.read_text(paths.join(distribution.metadata_path, "RECORD")) or ""
-    try:
-        return [row[0].replace("\\", "/") for row in csv.reader(record.splitlines()) if row]
-    except csv.Error:
-        return []
+    return [file.path for file in read_record(machine, distribution.metadata_path)]
 
 
 def conda_packages(machine: Machine, prefix: str, name: str = "*") -> list[Distribution]:

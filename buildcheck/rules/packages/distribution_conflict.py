@@ -6,3 +6,132 @@ other. A copy in the user's site folder or on PYTHONPATH likewise hides the one 
 
 What to do: Uninstall all of them, then install one. For a hidden copy, remove the one that is not wanted.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.packages.hooks import package_check
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.steps import RenameFile, SetVariable
+from buildcheck.core.wording import counted, first_of, listed
+from buildcheck.environment.installers import reinstall_command, uninstall_command
+from buildcheck.environment.records import changed_files
+from buildcheck.knowledge.distribution_families import family_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.packages.installed import InstalledPackages
+    from buildcheck.environment.distributions import Distribution
+
+# Many wheels ship these by mistake, and nothing imports them.
+_STRAY_FOLDERS = ("test", "tests", "testing", "doc", "docs", "example", "examples", "bin", "scripts", "benchmarks", "..")
+
+
+@package_check("files with two owners")
+def shared_files(installed: InstalledPackages) -> Iterator[Finding]:
+    groups: dict[tuple[Distribution, ...], list[str]] = {}
+    for (_, file), owners in installed.shared_files.items():
+        if file.endswith((".py", ".pyd", ".dll")) and file.partition("/")[0] not in _STRAY_FOLDERS:
+            groups.setdefault(tuple(owners), []).append(file)
+    # Of three that share a folder, each file may be in any two.
+    largest = [owners for owners in groups if not any({*owners} < {*others} for others in groups)]
+    for rivals in largest:
+        files = [file for owners, shared in groups.items() if {*owners} <= {*rivals} for file in shared]
+        is_namespace = all(paths.name(file) == "__init__.py" for file in files)
+        is_family = rivals[0].key in family_of(rivals[1].key)
+        if (is_family or not is_namespace) and any(map(installed.is_judged, rivals)):
+            yield _two_owners(installed, list(rivals), files)
+
+
+def _two_owners(installed: InstalledPackages, rivals: list[Distribution], files: list[str]) -> Finding:
+    differences = {each: _count_of_changes(installed, each) for each in rivals}
+    current = min(rivals, key=differences.__getitem__)
+    family = family_of(current.key)
+    keeper = min(rivals, key=lambda each: (family.index(each.key) if each.key in family else 99, each != current))
+    others = [each for each in rivals if each != keeper]
+    steps = (uninstall_command(installed.python, rivals), reinstall_command(installed.python, keeper))
+    fix = Fix(f"uninstall them all, since they share files, and install {keeper.name} alone", steps)
+    if all(each.key == keeper.key for each in others):
+        stale = tuple(RenameFile(each.metadata_path, paths.name(each.metadata_path) + ".off") for each in others)
+        fix = Fix(f"take the leftover metadata out of the way, and keep {keeper.label}", stale, changes=("environment",))
+    top = files[0].partition("/")[0]
+    notes = [f"the files there now are {'mostly ' if differences[current] else ''}those of {current.label}."]
+    if current != keeper:
+        notes.append(f"what only {keeper.name} offers is lost.")
+    files = sorted(files, key=lambda file: file.endswith(".py"))
+    return Finding(
+        "distribution-conflict",
+        "warning",
+        ", ".join(dict.fromkeys(each.name for each in rivals)),
+        f"{listed(each.label for each in rivals)} are installed over each other, in {top}",
+        evidence=tuple(first_of(files, 3, lambda file: "in each: " + file.replace("/", "\\"))),
+        notes=tuple(notes),
+        fixes=(fix,),
+    )
+
+
+def _count_of_changes(installed: InstalledPackages, distribution: Distribution) -> int:
+    return len(list(changed_files(installed.machine, distribution.site, installed.record(distribution))))
+
+
+@package_check("copies that hide others")
+def hidden_copies(installed: InstalledPackages) -> Iterator[Finding]:
+    """A virtual environment is meant to hide its base's packages. The user's site and PYTHONPATH do it unasked."""
+    own = [each for each in installed.copies if _is_own_site(installed, each.site) and installed.is_judged(each)]
+    hidden: dict[str, list[tuple[Distribution, Distribution]]] = {}
+    for copy in own:
+        found = installed.named(copy.name)
+        if found and found.site != copy.site and found.version != copy.version and not found.is_local:
+            hidden.setdefault(found.site, []).append((found, copy))
+    for site, pairs in hidden.items():
+        yield _hiding_folder(installed, site, pairs)
+    yield from _hiding_scripts(installed, own)
+
+
+def _is_own_site(installed: InstalledPackages, site: str) -> bool:
+    return paths.relative(site, installed.python.prefix) is not None
+
+
+def _hiding_folder(installed: InstalledPackages, site: str, pairs: list[tuple[Distribution, Distribution]]) -> Finding:
+    is_user_site = site in installed.python.site_folders
+    if is_user_site:
+        fix = Fix("have Python leave the user's site folder out", (SetVariable("PYTHONNOUSERSITE", "1"),))
+    else:
+        listed_folders = paths.split_list(installed.machine.environment.get("PYTHONPATH", ""))
+        rest = [each for each in listed_folders if paths.key(installed.machine.absolute(each)) != paths.key(site)]
+        fix = Fix("take that folder off PYTHONPATH", (SetVariable("PYTHONPATH", ";".join(rest)),))
+    removal = Fix(
+        "uninstall the copies there, which pip finds first",
+        (uninstall_command(installed.python, [found for found, _ in pairs]),),
+        changes=("system",),  # Other environments use that folder too.
+    )
+    severity: Severity = "warning" if any(installed.binaries(copy) for _, copy in pairs) else "note"
+    return Finding(
+        "distribution-conflict",
+        severity,
+        ", ".join(found.name for found, _ in pairs),
+        f"{site} hides {counted(len(pairs), 'package')} of this environment with another release",
+        evidence=tuple(first_of(pairs, 6, lambda pair: f"{pair[0].label} is imported in place of {pair[1].version}")),
+        fixes=(fix, removal) if is_user_site else (fix,),
+    )
+
+
+def _hiding_scripts(installed: InstalledPackages, own: list[Distribution]) -> Iterator[Finding]:
+    """A file such as numpy.py, or a source tree that is not built, earlier on the path than the real package."""
+    sites = {each.site for each in installed.copies}
+    earlier = []
+    for folder in installed.path.folders:
+        if _is_own_site(installed, folder):
+            break
+        if folder not in sites:
+            earlier.append(folder)
+    for distribution in own if earlier else ():
+        tops = {file.path.partition("/")[0] for file in installed.binaries(distribution)}
+        names = (name for top in sorted(tops) for name in (f"{top}.py", f"{top}/__init__.py"))
+        candidates = (paths.join(folder, name) for name in names for folder in earlier)
+        if file := next(filter(installed.machine.is_file, candidates), None):
+            message = f"{file} is imported in place of {distribution.label}"
+            fix = Fix("rename it, or take its folder off PYTHONPATH", changes=("sources",))
+            yield Finding("distribution-conflict", "warning", distribution.name, message, fixes=(fix,))

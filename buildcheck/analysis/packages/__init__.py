@@ -1,0 +1,1 @@
+"""The distributions of an environment, taken together."""

@@ -1,0 +1,54 @@
+"""The modules that importing a distribution is sure to import, and that are nowhere on the path."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from buildcheck.analysis.packages.installed import InstalledPackages
+from buildcheck.core import paths
+from buildcheck.environment.distributions import Distribution
+
+_MOST_FILES = 150
+_MOST_SOURCE_BYTES = 1 << 20
+
+
+def absent_imports(installed: InstalledPackages, distribution: Distribution) -> dict[str, str]:
+    """Each top-level name with the file that imports it. Only statements outside any `if`, `try` or `def` count."""
+    own = {_module_name(file.path): file.path for file in installed.record(distribution) if file.path.endswith(".py")}
+    tops = [name for name in own if name.isidentifier()]
+    namesake = distribution.key.replace("-", "_")
+    pending = [name for name in tops if len(tops) == 1 or name.lower() == namesake]
+    absent: dict[str, str] = {}
+    for module in pending:
+        for name in _imported_by(installed, paths.join(distribution.site, own[module]), module):
+            top = name.partition(".")[0]
+            if name in own and name not in pending and len(pending) < _MOST_FILES:
+                pending.append(name)
+            elif top.lower() not in installed.top_level_names and top not in sys.stdlib_module_names:
+                absent.setdefault(top, own[module])
+    return absent
+
+
+def _module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _imported_by(installed: InstalledPackages, path: str, module: str) -> Iterator[str]:
+    """Dotted names, with their parents. `from a import b` gives a.b too, which may be no module."""
+    try:
+        tree = ast.parse(installed.machine.read_bytes(path, _MOST_SOURCE_BYTES) or b"")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    package = module.split(".") if paths.name(path) == "__init__.py" else module.split(".")[:-1]
+    for statement in tree.body:
+        names: list[list[str]] = []
+        if isinstance(statement, ast.Import):
+            names = [alias.name.split(".") for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            origin = package[: len(package) - statement.level + 1] if statement.level else []
+            origin += statement.module.split(".") if statement.module else []
+            names = [[*origin, alias.name] for alias in statement.names]
+        for parts in names:
+            yield from (".".join(parts[:length]) for length in range(1, len(parts) + 1))

@@ -1,0 +1,64 @@
+"""A distribution's RECORD, the installer's list of its files, held against what is there."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from buildcheck.core import paths
+from buildcheck.machine.base import Machine
+
+
+class RecordedFile(NamedTuple):
+    # Relative to the site, with forward slashes.
+    path: str
+    digest: str
+    # None for a file that is made after the install, such as bytecode.
+    size: int | None
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    recorded_size: int
+    # None for a file that is absent.
+    size: int | None
+
+
+def read_record(machine: Machine, dist_info: str) -> list[RecordedFile]:
+    """Empty if there is none, or it cannot be read."""
+    text = (machine.read_bytes(paths.join(dist_info, "RECORD")) or b"").decode("utf-8-sig", "replace")
+    try:
+        return [_recorded_file(*row[:3]) for row in csv.reader(text.splitlines()) if row]
+    except csv.Error:
+        return []
+
+
+def _recorded_file(path: str, digest: str = "", size: str = "") -> RecordedFile:
+    is_number = size.isdecimal() and len(size) < 20
+    return RecordedFile(path.replace("\\", "/"), digest, int(size) if is_number else None)
+
+
+def changed_files(machine: Machine, site: str, files: Iterable[RecordedFile]) -> Iterator[ChangedFile]:
+    """Those that are absent, or of another size. Each folder is listed once, and no file is opened."""
+    sizes: dict[str, dict[str, int] | None] = {}
+    for file in files:
+        folder, _, name = file.path.rpartition("/")
+        if folder not in sizes:
+            sizes[folder] = _sizes_in(machine, site, folder)
+        listing = sizes[folder]
+        if file.size is not None and listing is not None and listing.get(name.lower()) != file.size:
+            yield ChangedFile(file.path, file.size, listing.get(name.lower()))
+
+
+def _sizes_in(machine: Machine, site: str, folder: str) -> dict[str, int] | None:
+    """None where there is no telling."""
+    path = paths.join(site, folder)
+    is_outside = folder.startswith("..")
+    # A site that was filled with --target, or copied alone, has no environment around it.
+    if paths.is_absolute(folder) or (is_outside and not machine.is_folder(path)):
+        return None
+    sizes = machine.file_sizes(path)
+    if not sizes and not machine.entries(path) and machine.why_unreadable(path):
+        return None
+    return sizes

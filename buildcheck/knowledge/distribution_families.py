@@ -1,0 +1,26 @@
+"""Distributions that install the same package, so that an environment should hold one of each family.
+
+Sources: the README of opencv/opencv-python ("select only one"), ONNX Runtime's installation page, CuPy's installation
+guide, and the files in each one's wheels.
+"""
+
+# Within a family, the one that offers the most comes first.
+_FAMILIES = (
+    ("opencv-contrib-python", "opencv-python", "opencv-contrib-python-headless", "opencv-python-headless"),
+    ("onnxruntime-gpu", "onnxruntime-directml", "onnxruntime-openvino", "onnxruntime-qnn", "onnxruntime"),
+    ("cupy-cuda13x", "cupy-cuda12x", "cupy-cuda11x", "cupy"),
+    ("paddlepaddle-gpu", "paddlepaddle"),
+    ("faiss-gpu", "faiss-cpu"),
+    ("psycopg2-binary", "psycopg2"),
+    ("pygame-ce", "pygame"),
+    ("python-magic-bin", "python-magic"),
+    ("pillow", "pillow-simd"),
+    ("webrtcvad-wheels", "webrtcvad"),
+    ("triton-windows", "triton"),
+)
+_FAMILY_OF = {name: family for family in _FAMILIES for name in family}
+
+
+def family_of(name: str) -> tuple[str, ...]:
+    """Of a canonical name. Empty if it has none."""
+    return _FAMILY_OF.get(name, ())
