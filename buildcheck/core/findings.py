@@ -126,6 +126,27 @@ class Section:
 
 
 @dataclass(frozen=True)
+class PackageChange:
+    """`old` is empty for a package that is added, and `new` for one that is removed."""
+
+    name: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Action:
+    """What `--fix` did about one fix. `detail` says why, unless it was applied."""
+
+    summary: str
+    outcome: Literal["planned", "applied", "undone", "refused", "not-restored"]
+    changes: tuple[PackageChange, ...] = ()
+    detail: str = ""
+    # What is left for the user to run: the plan itself, a lock file's tool, or the way back.
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
 class Report:
     """The result of one command. `target` ends the sentence "1 error for ..."."""
 
@@ -135,6 +156,9 @@ class Report:
     checks: tuple[Check, ...] = ()
     sections: tuple[Section, ...] = ()
     ignored: int = 0
+    actions: tuple[Action, ...] = ()
+    # What is true after `--fix`, such as "import pandas works".
+    conclusion: str = ""
 
     def __post_init__(self) -> None:
         # Stable, so that within a severity the root cause stays first.
