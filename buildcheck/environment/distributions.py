@@ -47,9 +47,7 @@ def canonical_name(name: str) -> str:
 
 def installed_distributions(machine: Machine, sites: Iterable[str]) -> list[Distribution]:
     """In the order of `sites`, so the first of a name is the one that Python finds."""
-    return [
-        _read_distribution(machine, site, entry) for site in sites for entry in _metadata_entries(machine, site)
-    ]
+    return [_read_distribution(machine, site, entry) for site in sites for entry in _metadata_entries(machine, site)]
 
 
 def find_distribution(machine: Machine, sites: Iterable[str], name: str) -> Distribution | None:

@@ -72,3 +72,9 @@ def unmet_requirement(dependant: Distribution, provider: Distribution, python: I
     if requirement is None or accepts(requirement, provider.version):
         return None
     return f"{requirement.name}{requirement.specifier}"
+
+
+def pinned_release(requirement: Requirement | None) -> str:
+    """2.2.2 of torch==2.2.2+cpu; "" for a range."""
+    exact = [bound.version for bound in requirement.specifier if bound.operator == "=="] if requirement else []
+    return next((version.partition("+")[0] for version in exact if not version.endswith(".*")), "")

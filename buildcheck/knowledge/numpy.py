@@ -12,6 +12,9 @@ NUMPY_2_MODULE = b"numpy._core._multiarray_umath"
 # The last NumPy 1, by the Python that it has Windows wheels for. There is none for 3.13, or for ARM64.
 LAST_NUMPY_1 = {"3.8": "1.24.4", "3.9": "1.26.4", "3.10": "1.26.4", "3.11": "1.26.4", "3.12": "1.26.4"}
 
+# Importing these works without the C API, which only their conversions to and from arrays need.
+WORKS_WITHOUT_C_API = ("torch",)
+
 # The first release whose Windows wheels work with NumPy 2.
 FIRST_FOR_NUMPY_2 = {
     "bottleneck": "1.4.0",
@@ -21,7 +24,7 @@ FIRST_FOR_NUMPY_2 = {
     "numexpr": "2.10.0",
     "onnxruntime": "1.19.0",
     "pandas": "2.2.2",
-    "pyarrow": "16.1.0",
+    "pyarrow": "16.0.0",
     "scikit-image": "0.23.1",
     "scikit-learn": "1.4.2",
     "scipy": "1.13.0",

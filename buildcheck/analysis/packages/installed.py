@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +12,8 @@ from buildcheck.environment.import_path import import_path
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.environment.records import RecordedFile, read_record
 from buildcheck.environment.requirements import requirements_of
+from buildcheck.formats.pe.image import BadImage, Image
+from buildcheck.formats.pe.tables import read_image
 from buildcheck.machine.base import Machine
 
 if TYPE_CHECKING:
@@ -65,6 +67,11 @@ class InstalledPackages:
     def binaries(self, distribution: Distribution) -> list[RecordedFile]:
         return [file for file in self.record(distribution) if file.path.lower().endswith((".pyd", ".dll"))]
 
+    def imported_dlls(self, distribution: Distribution) -> Iterator[str]:
+        for file in self.binaries(distribution):
+            if image := sound_image(self.machine, paths.join(distribution.site, file.path)):
+                yield from (each.dll for each in image.imports)
+
     @cached_property
     def dependencies(self) -> dict[str, list[Dependency]]:
         """By the canonical name of what is required."""
@@ -102,3 +109,12 @@ class InstalledPackages:
         """What may be imported from the path's folders, in lower case."""
         entries = (entry for folder in self.path.folders for entry in self.machine.entries(folder))
         return {entry.name.partition(".")[0].lower() for entry in entries if not entry.name.endswith("-info")}
+
+
+def sound_image(machine: Machine, path: str) -> Image | None:
+    """None for a file that is absent, or that Windows could not load."""
+    try:
+        with machine.open(path) as file:
+            return read_image(file)
+    except (BadImage, OSError):
+        return None

@@ -1,30 +1,149 @@
 """A module was built for another NumPy.
 
 A module compiled against NumPy 1.x cannot run with NumPy 2, and one that uses a newer C API cannot run with an older
-NumPy. The signs are "numpy.core.multiarray failed to import", "_ARRAY_API not found" and "numpy.dtype size changed".
+NumPy. It shows as "numpy.core.multiarray failed to import", "_ARRAY_API not found" or "numpy.dtype size changed".
 
-What to do: Upgrade or rebuild the module. If it has no release for NumPy 2, install `numpy<2`.
+What to do: Upgrade or rebuild the module. Up to Python 3.12 you can also go back to NumPy 1.26.4, with which modules
+that were built for NumPy 2 work too.
 """
 
 from __future__ import annotations
 
-from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.logs.context import LogContext
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.packages.hooks import package_check
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix, Location
+from buildcheck.core.versions import major
+from buildcheck.core.wording import first_of, listed
+from buildcheck.environment.installers import install_command
+from buildcheck.environment.requirements import accepts, requirement_on
+from buildcheck.knowledge import numpy as known
 
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.packages.installed import InstalledPackages
+    from buildcheck.environment.distributions import Distribution
+    from buildcheck.environment.interpreter import Interpreter
+    from buildcheck.machine.base import Machine
 
-@log_pattern(
+_WORDINGS = (
     r"A module that was compiled using NumPy 1\.x cannot be run in",
     r"numpy\.(?:dtype|ndarray|ufunc) size changed, may indicate binary incompatibility",
     r"numpy\.dtype has the wrong size",
-    r"module (?:was )?compiled against (?:NumPy C-)?(A[BP]I) version",
-    r"numpy\._?core\.multiarray failed to import",
+    r"module (?:was )?compiled against (?:NumPy C-)?A[BP]I version",
+    r"numpy\._?core\.(?:multiarray|umath) failed to import",
     r"_ARRAY_API not found",
 )
-def built_for_another_numpy(match: Match, log: LogContext) -> Cause | None:
+# NumPy 2's own number for its interface is 0x2000000, and its ndarray has grown since 1.20.
+_NEEDS_NEWER = re.compile(r"against (?:NumPy C-)?API version|against ABI version 0x2000000|numpy\.ndarray size changed")
+_BLOCK = 1 << 20
+
+
+@log_pattern(*_WORDINGS)
+def in_a_log(match: Match, log: LogContext) -> Cause | None:
     if "size changed" in match.words and match.is_warning:  # A structure that grew is harmless.
         return None
-    needs_newer = match.name == "API" or "ndarray" in match.words
-    message = "a module was built for " + ("a newer NumPy than" if needs_newer else "another NumPy than")
-    remedies = fixes.match_numpy(log.python, needs_newer=needs_newer)
-    return Cause("numpy-abi", "numpy", f"{message} the one that is installed", remedies)
+    if _NEEDS_NEWER.search(match.line):
+        message = "a module was built for a newer NumPy than the one that is installed"
+        return Cause("numpy-abi", known.NUMPY, message, [_upgrade_numpy(log.python, None)])
+    fixes = _fixes_under_numpy_2(log.python, log.python_release, stale=[], installed=[])
+    return Cause("numpy-abi", known.NUMPY, "a module was built for NumPy 1, and NumPy 2 is installed", fixes)
+
+
+@failed_import
+def in_an_import(failure: ImportFailure) -> Iterator[Finding]:
+    if not any(re.search(wording, failure.error_text) for wording in _WORDINGS):
+        return
+    ownership, python = failure.context.ownership, failure.context.python
+    numpy = ownership.named(known.NUMPY)
+    files = [load.target for load in failure.step.loads if load.module and not load.module.startswith("numpy.")]
+    package = ownership.of(files[-1]) if files else None
+    who = package.label if package else paths.name(files[-1]) if files else failure.step.name
+    if _NEEDS_NEWER.search(failure.error_text + failure.output) or (numpy and major(numpy.version) < 2):
+        fixes = [_upgrade_numpy(python, numpy)]
+    else:
+        stale = [package] if package else []
+        fixes = _fixes_under_numpy_2(python, python.release, stale=stale, installed=ownership.distributions)
+    message = f"{who} was built for another NumPy than {numpy.version if numpy else 'the one that is installed'}"
+    yield failure.finding("numpy-abi", message, subject=package.name if package else "", fixes=fixes)
+
+
+@package_check("NumPy's binary interface")
+def in_installed_packages(installed: InstalledPackages) -> Iterator[Finding]:
+    numpy, python = installed.named(known.NUMPY), installed.python
+    if numpy is None or major(numpy.version) < 2:
+        return
+    files = {each: _file_for_numpy_1(installed, each) for each in installed.judged if each != numpy}
+    stale = {each: file for each, file in files.items() if file}
+    if not stale:
+        return
+    is_fatal = any(each.key not in known.WORKS_WITHOUT_C_API for each in stale)
+    labels = listed(each.label for each in stale)
+    yield Finding(
+        "numpy-abi",
+        "error" if is_fatal else "warning",
+        ", ".join(each.name for each in stale),
+        f"{labels} {'was' if len(stale) == 1 else 'were'} built for NumPy 1, and NumPy {numpy.version} is installed",
+        evidence=tuple(first_of([file.replace("/", "\\") + " uses NumPy 1's C API" for file in stale.values()], 6)),
+        fixes=tuple(_fixes_under_numpy_2(python, python.release, stale=list(stale), installed=installed.distributions)),
+        locations=tuple(Location(paths.join(each.site, file)) for each, file in stale.items()),
+    )
+
+
+def _file_for_numpy_1(installed: InstalledPackages, distribution: Distribution) -> str:
+    """A distribution is built against one NumPy, so its smallest file that uses the C API settles it."""
+    for file in sorted(installed.binaries(distribution), key=lambda each: each.size or 0):
+        # A DLL that calls Python is named so, as arrow_python.dll is. The others can be gigabytes.
+        if paths.suffix(file.path) == ".pyd" or "python" in paths.name(file.path).lower():
+            found = _texts_in(installed.machine, paths.join(distribution.site, file.path))
+            if found:
+                return "" if known.NUMPY_2_MODULE in found else file.path
+    return ""
+
+
+def _texts_in(machine: Machine, path: str) -> set[bytes]:
+    """Which of NumPy's two texts the file holds."""
+    found: set[bytes] = set()
+    tail = b""
+    try:
+        with machine.open(path) as file:
+            while known.NUMPY_2_MODULE not in found and (block := file.read(_BLOCK)):
+                data = tail + block
+                found.update(text for text in (known.USES_C_API, known.NUMPY_2_MODULE) if text in data)
+                tail = block[-len(known.USES_C_API) :]
+    except OSError:
+        return set()
+    return found
+
+
+def _upgrade_numpy(python: Interpreter | None, numpy: Distribution | None) -> Fix:
+    return Fix("upgrade NumPy", (install_command(python, [known.NUMPY], like=numpy, upgrade=True),))
+
+
+def _fixes_under_numpy_2(
+    python: Interpreter | None, release: str, *, stale: Sequence[Distribution], installed: Sequence[Distribution]
+) -> list[Fix]:
+    """Going back is first where it is possible: it moves one package, and suits modules for both NumPys."""
+    if stale and not any(each.is_local for each in stale):
+        firsts = {each.name: known.FIRST_FOR_NUMPY_2.get(each.key, "") for each in stale}
+        wanted = [f"{name}>={first}" if first else name for name, first in firsts.items()]
+        step = install_command(python, wanted, like=stale[0], upgrade=not all(firsts.values()))
+        forward = Fix(f"move {listed(firsts)} to a release for NumPy 2", (step,))
+    else:
+        what = listed(each.name for each in stale) or "the package in the traceback"
+        forward = Fix(f"upgrade {what}, or rebuild it against NumPy 2", changes=("environment",))
+    last = known.LAST_NUMPY_1.get(release, "")
+    if (release and not last) or (python and python.arch == "arm64"):
+        return [forward]
+    requirements = (requirement_on(each, known.NUMPY, python) for each in installed if python)
+    if not all(accepts(requirement, last) for requirement in requirements if requirement):
+        return [forward]
+    numpy = next((each for each in installed if each.key == known.NUMPY), None)
+    pin = f"{known.NUMPY}=={last}" if last else f"{known.NUMPY}<2"
+    return [Fix("go back to NumPy 1", (install_command(python, [pin], like=numpy),)), forward]

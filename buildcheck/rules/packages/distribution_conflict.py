@@ -26,7 +26,19 @@ if TYPE_CHECKING:
     from buildcheck.environment.distributions import Distribution
 
 # Many wheels ship these by mistake, and nothing imports them.
-_STRAY_FOLDERS = ("test", "tests", "testing", "doc", "docs", "example", "examples", "bin", "scripts", "benchmarks", "..")
+_STRAY_FOLDERS = (
+    "test",
+    "tests",
+    "testing",
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "bin",
+    "scripts",
+    "benchmarks",
+    "..",
+)
 
 
 @package_check("files with two owners")
@@ -55,7 +67,9 @@ def _two_owners(installed: InstalledPackages, rivals: list[Distribution], files:
     fix = Fix(f"uninstall them all, since they share files, and install {keeper.name} alone", steps)
     if all(each.key == keeper.key for each in others):
         stale = tuple(RenameFile(each.metadata_path, paths.name(each.metadata_path) + ".off") for each in others)
-        fix = Fix(f"take the leftover metadata out of the way, and keep {keeper.label}", stale, changes=("environment",))
+        fix = Fix(
+            f"take the leftover metadata out of the way, and keep {keeper.label}", stale, changes=("environment",)
+        )
     top = files[0].partition("/")[0]
     notes = [f"the files there now are {'mostly ' if differences[current] else ''}those of {current.label}."]
     if current != keeper:

@@ -13,16 +13,15 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.packages.hooks import package_check
+from buildcheck.analysis.packages.installed import InstalledPackages, sound_image
 from buildcheck.core import paths
 from buildcheck.core.findings import SEVERITIES, Finding, Fix, Location, Severity
 from buildcheck.core.rule import Rule
 from buildcheck.core.wording import counted, first_of
 from buildcheck.environment.installers import reinstall_command
 from buildcheck.environment.records import ChangedFile, RecordedFile, changed_files, read_record
-from buildcheck.formats.pe.image import BadImage
 
 if TYPE_CHECKING:
-    from buildcheck.analysis.packages.installed import InstalledPackages
     from buildcheck.environment.distributions import Distribution
     from buildcheck.environment.interpreter import Interpreter
     from buildcheck.machine.base import Machine
@@ -100,19 +99,8 @@ def _severity(machine: Machine, distribution: Distribution, file: ChangedFile) -
         return "error" if suffix in (*_BINARIES, ".py") else "warning"
     if suffix not in _BINARIES:
         return "note"
-    is_cut = file.size < file.recorded_size and not _is_sound(machine, paths.join(distribution.site, file.path))
+    is_cut = file.size < file.recorded_size and not sound_image(machine, paths.join(distribution.site, file.path))
     return "error" if is_cut else "warning"
-
-
-def _is_sound(machine: Machine, path: str) -> bool:
-    from buildcheck.formats.pe.tables import read_image
-
-    try:
-        with machine.open(path) as file:
-            read_image(file)
-    except (BadImage, OSError):
-        return False
-    return True
 
 
 def _state(file: ChangedFile) -> str:

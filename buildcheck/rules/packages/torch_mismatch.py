@@ -6,3 +6,99 @@ crashes, fails with error 127, or succeeds without its operators ("operator torc
 
 What to do: Install the release that was published for this torch, from the same index as torch.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.pairing import can_move_torch, match_companions, move_torch
+from buildcheck.analysis.packages.hooks import package_check
+from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.versions import major, release
+from buildcheck.core.wording import listed
+from buildcheck.environment.installers import install_command
+from buildcheck.environment.requirements import pinned_release
+from buildcheck.knowledge import torch as known
+from buildcheck.knowledge.dll_owners import owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.packages.installed import InstalledPackages
+    from buildcheck.environment.distributions import Distribution
+
+
+@package_check("torch's extensions")
+def built_for_another_torch(installed: InstalledPackages) -> Iterator[Finding]:
+    torch = installed.named(known.NAME)
+    if torch is None:
+        return
+    dependencies = [each for each in installed.dependants_of(known.NAME) if installed.is_judged(each.dependant)]
+    pins = {each.dependant: pinned_release(each.requirement) for each in dependencies}
+    others = {
+        each: pin
+        for each, pin in pins.items()
+        if pin and pin != torch.version.partition("+")[0] and _links_torch(installed, each)
+    }
+    if others:
+        yield _other_release(installed, torch, others)
+    builds = {
+        each: _clash_of_builds(each, torch) for each in pins if each.key in known.COMPANIONS and each not in others
+    }
+    if clashes := {each: severity for each, severity in builds.items() if severity}:
+        yield _other_build(installed, torch, clashes)
+
+
+def _links_torch(installed: InstalledPackages, distribution: Distribution) -> bool:
+    """Pure Python often pins torch out of caution, and works with another."""
+    if distribution.key in known.COMPANIONS:
+        return True
+    owners = (owner_of(dll) for dll in installed.imported_dlls(distribution))
+    return any(owner and known.NAME in owner.distributions for owner in owners)
+
+
+def _other_release(installed: InstalledPackages, torch: Distribution, pins: dict[Distribution, str]) -> Finding:
+    """One finding for them all, since moving torch for one would undo the fix for another."""
+    python, names = installed.python, [each.name for each in pins]
+    fixes = list(filter(None, [match_companions(list(pins), torch, python)]))
+    wanted = {pin for each, pin in pins.items() if each.key not in known.COMPANIONS} or set(pins.values())
+    if len(wanted) == 1 and can_move_torch(min(wanted), torch, python):
+        fixes.append(move_torch(min(wanted), torch, installed.distributions, python))
+    if any(each.key not in known.COMPANIONS for each in pins) or not fixes:
+        step = install_command(python, [*names, f"{torch.name}=={torch.version}"], like=torch, upgrade=True)
+        fixes.append(Fix(f"have the installer find the {listed(names)} for this {torch.name}", (step,)))
+    # A patch release seldom changes the interface. A build from source may be of any commit.
+    is_sure = any(release(pin) != release(torch.version) for pin in pins.values()) and not torch.is_local
+    return Finding(
+        "torch-mismatch",
+        "error" if is_sure else "warning",
+        ", ".join(names),
+        f"{listed(each.label for each in pins)} {_was(len(pins))} built for another torch than {torch.version}",
+        evidence=tuple(f"{each.label} requires {torch.name}=={pin}" for each, pin in pins.items()),
+        notes=("its compiled code then fails to load, or crashes.",),
+        fixes=tuple(fixes),
+    )
+
+
+def _clash_of_builds(companion: Distribution, torch: Distribution) -> Severity | None:
+    """Each companion refuses another major CUDA at import. One for CUDA under a CPU torch is the loader's to find."""
+    own, torchs = known.cuda_of_version(companion.version), known.cuda_of_version(torch.version)
+    if not torchs or own == torchs or companion.is_local:
+        return None
+    return "error" if own and major(own) != major(torchs) else "warning"
+
+
+def _other_build(installed: InstalledPackages, torch: Distribution, clashes: dict[Distribution, Severity]) -> Finding:
+    labels = listed(each.label for each in clashes)
+    fix = match_companions(list(clashes), torch, installed.python)
+    return Finding(
+        "torch-mismatch",
+        "error" if "error" in clashes.values() else "warning",
+        ", ".join(each.name for each in clashes),
+        f"{labels} {_was(len(clashes))} not built for the CUDA of {torch.label}",
+        notes=("a build for another CUDA may refuse to be imported; PyPI's, for the CPU, fails on a GPU's tensors.",),
+        fixes=(fix or Fix(f"install them from the index that {torch.label} came from", changes=("environment",)),),
+    )
+
+
+def _was(count: int) -> str:
+    return "was" if count == 1 else "were"
