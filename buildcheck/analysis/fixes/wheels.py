@@ -1,0 +1,98 @@
+"""The ways to a wheel, for a release that has none for this Python."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import Run, Step
+from buildcheck.core.versions import numbers
+from buildcheck.core.wording import listed
+from buildcheck.environment.installers import install_command
+from buildcheck.environment.interpreter import Interpreter
+
+if TYPE_CHECKING:
+    from buildcheck.environment.index.releases import Releases
+
+_UV_ARCHITECTURES = {"x64": "x86_64", "x86": "x86", "arm64": "aarch64"}
+_LAUNCHER_SUFFIXES = {"x64": "", "x86": "-32", "arm64": "-arm64"}
+
+
+@dataclass(frozen=True)
+class WheelAlternatives:
+    name: str
+    version: str
+    python: Interpreter
+    # The nearest release that has a wheel for this Python, or "".
+    nearest: str = ""
+    # The Pythons that `version` has a wheel for, the oldest first.
+    pythons: tuple[str, ...] = ()
+
+    @property
+    def has_wheel(self) -> bool:
+        return self.python.release in self.pythons
+
+    @property
+    def older_python(self) -> str:
+        """The newest Python before this one that `version` has a wheel for. For 3.13t that may be 3.13."""
+        older = [each for each in self.pythons if numbers(each) <= self.python.version[:2]]
+        return older[-1] if older and not self.has_wheel else ""
+
+    @property
+    def is_python_too_new(self) -> bool:
+        return not self.has_wheel and bool(self.nearest or self.older_python)
+
+    def evidence(self) -> list[str]:
+        lines = []
+        if self.pythons:
+            lines.append(f"{self.name} {self.version} has wheels for Python {listed(self.pythons, most=10)}")
+        if self.nearest:
+            lines.append(f"the nearest release with a wheel for Python {self.python.release} is {self.nearest}")
+        else:
+            lines.append(f"no release has a wheel for {self.python.label}")
+        return lines
+
+    def fixes(self) -> list[Fix]:
+        fixes = []
+        if self.nearest:
+            step = install_command(self.python, [f"{self.name}=={self.nearest}"])
+            fixes.append(Fix(f"use {self.name} {self.nearest}, which has a wheel for this Python", (step,)))
+        if self.older_python:
+            purpose = f"the newest that {self.name} {self.version} has a wheel for"
+            fixes.append(use_python(self.older_python, self.python, purpose))
+        return fixes
+
+
+def wheel_alternatives(releases: Releases, version: str, python: Interpreter) -> WheelAlternatives:
+    """Raises ValueError if `version` is not one."""
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
+    parsed = Version(version)
+    nearest = releases.nearest_wheel(parsed, python)
+    pythons = releases.pythons_with_wheel(parsed, python)
+    if python.free_threaded and releases.wheels(python, SpecifierSet(f"=={parsed}")):
+        pythons.append(python.release)
+    return WheelAlternatives(
+        releases.name, version, python, nearest=str(nearest.version) if nearest else "", pythons=tuple(pythons)
+    )
+
+
+def use_python(release: str, like: Interpreter, purpose: str, arch: str = "") -> Fix:
+    """A new environment of another Python, made by the tool that made this one. The present one is left as it is."""
+    arch = arch or like.arch
+    name = "py" + release.replace(".", "") + ("" if arch == like.arch else f"-{arch}")
+    summary = f"use Python {release}{'' if arch == like.arch else f' ({arch})'}, {purpose}, in a new environment"
+    steps: tuple[Step, ...]
+    if like.manager == "conda" and arch == like.arch:
+        steps = (Run(("conda", "create", "--name", name, f"python={release}", "pip")),)
+    elif like.manager == "uv":
+        request = release if arch == like.arch else f"cpython-{release}-windows-{_UV_ARCHITECTURES[arch]}-none"
+        steps = (Run(("uv", "venv", "--python", request, f".venv-{name}")),)
+    else:
+        steps = (
+            Run(("winget", "install", "-e", "--id", f"Python.Python.{release}", "--architecture", arch)),
+            Run(("py", f"-V:{release}{_LAUNCHER_SUFFIXES[arch]}", "-m", "venv", f".venv-{name}")),
+        )
+    return Fix(summary, steps, changes=("system",))
