@@ -6,6 +6,35 @@ A build machine needs no GPU, but torch's extension builder asks the GPU what to
 What to do: Set `TORCH_CUDA_ARCH_LIST` to the compute capabilities that the build is for, such as `8.0;8.6;9.0+PTX`.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import cuda
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
 
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+
 RULE = Rule(on_machine="settled", backend="torch", implies=("cuda",), explains_import_failure=True)
+
+
+@log_pattern(
+    r"^IndexError: list index out of range",
+    r"Unsupported gpu architecture '(?:compute_'|native'|'|compute_No CUDA)",
+    r"CUDA_ARCHITECTURES is (?:empty for target|set to \"native\", but no (?:NVIDIA )?GPU)",
+    r"CMAKE_CUDA_ARCHITECTURES must be non-empty",
+)
+def no_architectures(match: Match, log: LogContext) -> Cause | None:
+    if match.words.startswith("IndexError") and not re.search(r"arch_list\[|_get_cuda_arch_flags", match.before[-400:]):
+        return None
+    if "must be non-empty" in match.words and "identification is unknown" in match.before:
+        return None  # nvcc does not work at all.
+    fixes = [cuda.set_architecture_list()]
+    if "CUDA_ARCHITECTURES" in match.words:
+        fixes = [Fix("name the GPUs to compile for, with -DCMAKE_CUDA_ARCHITECTURES or the CUDAARCHS variable")]
+    message = "the build names no GPU architecture, and found no GPU to take one from"
+    return Cause("cuda-arch-list-missing", "architectures", message, fixes)

@@ -8,8 +8,56 @@ What to do: Run the toolkit's installer again with its runtime libraries selecte
 site.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import cuda
+from buildcheck.analysis.fixes.loading import diagnose_import, obtain
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.knowledge.dll_owners import owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(
     on_machine="settled", also_seen_as=("cuda-toolkit-missing",), implies=("cuda",), explains_import_failure=True
 )
+
+
+_DLL = r"['\"]?([\w.-]{1,80}\.dll)"
+
+
+@log_pattern(
+    r"Could not (?:locate|load (?:dynamic )?library|find) " + _DLL,
+    r"Library " + _DLL + " is not found or cannot be loaded",
+    r"Unable to load any of \{" + _DLL,
+    r"ailed to (?:open|load(?: library)?):? " + _DLL,
+    r"Failure finding " + _DLL,
+    r"Cannot load symbol (cudnn)\w",
+    r"CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED",
+    r"which depends on " + _DLL + r"['\"] which is missing",
+)
+def library_not_loaded(match: Match, log: LogContext) -> Cause | None:
+    """A library's own complaint, for the DLLs that it loads while it runs."""
+    name = match.name
+    owner = owner_of(name)
+    if not name.endswith(".dll"):
+        message = "one of cuDNN's DLLs cannot be loaded"
+        return Cause("cudnn-dll-missing", "cuDNN", message, [cuda.install_cudnn(log["cuda"], python=log.python)])
+    if owner is None:
+        is_named = "depends on" in match.words
+        return Cause("dll-not-found", name, f"{name} is missing", [diagnose_import()]) if is_named else None
+    if re.search(r"[Ee]rror code 127\b", match.rest):
+        fix = Fix(f"keep one release of {owner.product} on PATH; torch and other packages bring their own")
+        return Cause("symbol-missing", name, f"{name} met a DLL of another version, which lacks a function", [fix])
+    is_cudnn = owner.kind == "cudnn" or name.lower() == "zlibwapi.dll"
+    rule = "cudnn-dll-missing" if is_cudnn else "cuda-dll-missing" if owner.kind == "cuda" else "dll-not-found"
+    notes = [f"It comes with {owner.product}."]
+    if "cnn_infer64_8" in name:
+        notes.append("If the file is there, what is missing is zlibwapi.dll, which it needs from cuDNN 8.3 on.")
+    fixes = [Fix("if it is installed, put its folder on PATH"), *obtain(owner, [name], log.python)]
+    return Cause(rule, name, f"{name} cannot be loaded", fixes, notes)

@@ -7,6 +7,26 @@ Microsoft's standard library stops with STL1002 under an nvcc that is too old fo
 What to do: Select an older toolset with `-vcvars_ver`, or install a newer CUDA.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import cuda, msvc
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.core.rule import Rule
+from buildcheck.rules.cuda.cuda_msvc_unsupported import pair_names
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(on_machine="settled", also_seen_as=("cuda-msvc-unsupported",), implies=("cuda",))
+
+
+@log_pattern(r"STL1002\b[^\n]{0,20}?Unexpected compiler version, expected CUDA (\d\d?\.\d)")
+def headers_reject_cuda(match: Match, log: LogContext) -> Cause:
+    log = log.near(match.before).near(match.line)
+    toolkit, toolset = pair_names(log)
+    fixes = cuda.toolset_for_cuda_fixes(log["cuda"], "", log["root"], log.visual_studio) if log["cuda"] else []
+    fixes += [cuda.install_cuda(match.name), msvc.allow_stl_mismatch()]
+    message = f"{toolset}'s C++ headers need CUDA {match.name} or newer, and {toolkit} is older"
+    return Cause("stl-cuda-mismatch", toolset, message, fixes)

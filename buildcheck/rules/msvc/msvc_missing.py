@@ -11,9 +11,17 @@ Visual Studio that is there. To use a compiler that setuptools cannot see, call 
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
 from buildcheck.analysis.fixes import msvc
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_pattern
 from buildcheck.core.rule import Rule
+from buildcheck.rules.msvc.vcvars_not_active import no_prompt
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import CMakeError
 
 RULE = Rule(
     is_compiler_setup=True,
@@ -25,3 +33,43 @@ RULE = Rule(
 def no_compiler(message: str) -> Cause:
     note = "If Visual Studio is installed, it lacks the C++ tools: `buildcheck env` prints the command that adds them."
     return Cause("msvc-missing", "MSVC", message, [msvc.install_build_tools()], [note])
+
+
+@log_pattern(
+    r"Microsoft Visual C\+\+ \d\d?\.\d(?: or greater)? is required",
+    r"Unable to find vcvarsall\.bat",
+    r"MSB4019\b[^\n]{0,400}?Microsoft\.Cpp\.Default\.props",
+    r"Unable to find a compatible Visual Studio installation",
+    r"Could not find any Visual Studio installation",
+    r"scikit-build could not get a working generator for your system\.[^\n]{0,40}\n[^\n]{0,60}(?i:windows)",
+)
+def setuptools_finds_no_compiler(match: Match, log: LogContext) -> Cause:
+    return no_compiler("the build found no Microsoft C++ compiler")
+
+
+@log_pattern(r"Failed to find C compiler\. Please specify via CC")
+def triton_finds_no_compiler(match: Match, log: LogContext) -> Cause | None:
+    return no_compiler("Triton found no C compiler") if log["windows"] else None
+
+
+@log_pattern(
+    r"linker `link\.exe` not found", r"you may need to install Visual Studio build tools with", role="diagnostic"
+)
+def cargo_finds_no_linker(match: Match, log: LogContext) -> Cause | None:
+    if match.words.startswith("you") and re.search(r"LNK\d{4}|link --help", match.before):
+        return None
+    return no_compiler("Rust found no link.exe, which comes with Microsoft's C++ compiler")
+
+
+@log_pattern(r"Unknown compiler\(s\): \[\[([^\n]{0,300})", r"Compiler (cl)(?:\.exe)? cannot compile programs")
+def meson_finds_no_compiler(match: Match, log: LogContext) -> Cause | None:
+    if match.name == "cl":
+        return no_prompt("cl.exe cannot compile meson's test program", log)
+    return no_compiler("meson found no C or C++ compiler") if "'cl'" in match.name else None
+
+
+@log_cmake_error
+def visual_studio_has_no_compiler(error: CMakeError, log: LogContext) -> Cause | None:
+    if not error.found_no_compiler(log) or error.takes_compiler_from_path:
+        return None
+    return no_compiler("CMake found Visual Studio, but no C++ compiler and Windows SDK in it")

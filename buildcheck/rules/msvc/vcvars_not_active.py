@@ -9,11 +9,20 @@ What to do: Call `vcvarsall.bat x64` in cmd, or apply `buildcheck activate` in a
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
 from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.fixes.general import first_install
-from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_diagnostic, log_pattern
+from buildcheck.core import paths
 from buildcheck.core.rule import Rule
+from buildcheck.knowledge import headers_and_libraries as known_files
+from buildcheck.rules.cuda.cuda_toolkit_missing import no_cuda
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
 
 RULE = Rule(
     follows_from=("msvc-missing",),
@@ -28,3 +37,71 @@ def no_prompt(what: str, log: LogContext) -> Cause:
     fixes = [msvc.activate_toolset(log["root"])]
     fixes += [] if log["root"] else [first_install(msvc.install_build_tools())]
     return Cause("vcvars-not-active", "vcvarsall.bat", f"{what}: the build did not run in a developer prompt", fixes)
+
+
+_TOOLS = ("cl", "link", "nmake", "msbuild", "MSBuild")
+
+
+# cmd's "is not recognized as an internal or external command", as far as it takes to tell it from other sentences.
+_NOT_A_COMMAND = (
+    r"(?:is not recognized|n.est pas reconnu|ist entweder falsch|no se reconoce|n.o . reconhecido|non . riconosciuto"
+    r"|не является|不是[内內]部|は、内部コマンド|은\(는\) 내부|[^\x00-\x7f]{2})"
+)
+
+
+@log_pattern(
+    r"Cannot find compiler '(cl)\.exe' in PATH",
+    r"Command '\['where', '(cl)'\]' returned non-zero",
+    *(rf"{tool}(?<=['\"]({tool}))(?:\.exe)?['\"] {_NOT_A_COMMAND}" for tool in _TOOLS),
+    rf"The term '({'|'.join(_TOOLS)})(?:\.exe)?' is not recognized",
+    r"cl(?<=\s(cl))(?:\.exe)?: command not found",
+    r"command '(cl|link)\.exe' failed: (?:No such file|None)",
+    r"Compiler: (cl) is not found",
+    r"ailed to find tool\.? (?:Is `|\")(cl|lib)\.exe",
+)
+def compiler_not_on_path(match: Match, log: LogContext) -> Cause:
+    return no_prompt(f"{match.name}.exe is not on PATH", log)
+
+
+@log_pattern(r"CreateProcess failed: ", r"^error: \[WinError 2\]", r"CreateProcess: (?!The param|The filename)")
+def compiler_cannot_start(match: Match, log: LogContext) -> Cause | None:
+    """Neither names the program, but the command above does, or torch has warned of it."""
+    above, failed, below = match.before.rpartition("FAILED: ")
+    command = below.partition("\n")[2] if failed else match.before.rpartition("\n")[2]
+    if failed and not command:  # Trimmed logs keep only ninja's progress line above.
+        command = above.rstrip().rpartition("\n")[2].partition("] ")[2]
+    if re.match(r"cl(?:\.exe)? ", command) or (log["no_cl"] and "nvcc" not in command[:200]):
+        return no_prompt("cl.exe is not on PATH", log)
+    if re.match(r".{0,200}\bnvcc(?:\.exe)?\"? ", command):
+        return no_cuda("nvcc is not where the build looked for it", log)
+    return None
+
+
+@log_pattern(r"C1034: (\S{1,100}): ", r"no include path set", role="diagnostic")
+def no_include_path(match: Match, log: LogContext) -> Cause:
+    return no_prompt("INCLUDE is not set", log)
+
+
+@log_cmake_error
+def cmake_finds_no_cl(error: CMakeError, log: LogContext) -> Cause | None:
+    if error.says(r"CMAKE_(?:C|CXX)_COMPILER: cl(?:\.exe)? is not a full path|environment variable C(?:C|XX): cl\b"):
+        return no_prompt("cl.exe is not on PATH", log)
+    if error.found_no_compiler(log) and error.takes_compiler_from_path:
+        return no_prompt("CMake found no compiler on PATH", log)
+    return None
+
+
+@log_diagnostic
+def toolset_file_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
+    if error.library_key.endswith(".lib") and error.library_key[:-4] in known_files.TOOLSET_LIBRARIES:
+        return no_prompt(f"the compiler's own {paths.name(error.missing_library)} was not found", log)
+    if not error.is_from_msvc(log):
+        return None
+    if error.header_key in known_files.TOOLSET_HEADERS:
+        return no_prompt(f"the compiler's own header <{error.missing_header}> was not found", log)
+    if error.header_key not in known_files.SDK_HEADERS or not error.source:
+        return None
+    # Ninja, unlike setuptools, sets nothing up. Had a header of MSVC's or Python's asked for it, INCLUDE was set.
+    is_under_ninja = re.search(r"FAILED:|ninja: build stopped", error.match.surroundings)
+    is_set_up = re.search(r"(?i)[\\/](?:MSVC|Windows Kits|VC)[\\/]|pyconfig\.h|Python\.h", error.source.file)
+    return no_prompt(f"<{error.missing_header}> was not found", log) if is_under_ninja and not is_set_up else None

@@ -8,11 +8,17 @@ What to do: Build with a full Python of the same version and architecture, then 
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from buildcheck.analysis.fixes import python
-from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import Cause, log_cmake_error, log_diagnostic
+from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
 
 RULE = Rule(on_machine="settled")
 
@@ -28,3 +34,14 @@ def no_python_headers(log: LogContext) -> Cause:
         Fix("if this Python has the file, add its include folder to the build's"),
     ]
     return Cause("python-headers-missing", "Python.h", message, fixes, [note])
+
+
+@log_cmake_error
+def cmake_finds_no_headers(error: CMakeError, log: LogContext) -> Cause | None:
+    is_absent = error.says(r"Could NOT find Python\w* \(missing:[^)]{0,200}(?:INCLUDE_DIR|Development)")
+    return no_python_headers(log) if is_absent and not error.says(r"Interpreter|NumPy") else None
+
+
+@log_diagnostic
+def python_header_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
+    return no_python_headers(log) if paths.name(error.header_key) in ("python.h", "pyconfig.h") else None

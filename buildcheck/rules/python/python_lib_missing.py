@@ -6,6 +6,33 @@ Python has python3XXt.lib, which is chosen only if the build defines `Py_GIL_DIS
 What to do: Repair or reinstall the Python. For a free-threaded one, upgrade setuptools or define `Py_GIL_DISABLED=1`.
 """
 
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import python
+from buildcheck.analysis.logs.matching import Cause, log_diagnostic
+from buildcheck.core import paths
+from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Snippet
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(on_machine="settled", also_seen_as=("python-headers-missing",))
+
+
+@log_diagnostic
+def python_library_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
+    if not (found := re.fullmatch(r"python(\d)\.?(\d*t?)(?:\.lib)?", error.library_key)):
+        return None
+    release = f"{found[1]}.{found[2]}" if found[2].rstrip("t") else log.python_release
+    option = Snippet('library_dirs=[os.path.join(sys.base_prefix, "libs")]')
+    fixes = [Fix("add Python's libs folder to the build's, or to LIB", (option,)), python.install_full_python(release)]
+    if not release.endswith("t") and log["free_threaded"]:
+        fixes.insert(0, Fix("this Python is free-threaded: define Py_GIL_DISABLED=1, or use setuptools 75.7 or later"))
+    name = paths.name(error.missing_library)
+    return Cause("python-lib-missing", name, f"the linker cannot find Python's import library, {name}", fixes)

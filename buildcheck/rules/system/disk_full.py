@@ -8,12 +8,31 @@ What to do: Free some space, or point `TEMP` and `TMP` at another drive.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from buildcheck.analysis.fixes import system
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.core.rule import Rule
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(on_machine="confirmed")
 
 
 def disk_full() -> Cause:
     return Cause("disk-full", "disk", "a drive ran out of space", [system.free_disk_space()])
+
+
+@log_pattern(
+    r"No space left on device", r"\[WinError 112\]", r"There is not enough space on the disk", r"os error 112\)"
+)
+def no_space(match: Match, log: LogContext) -> Cause:
+    return disk_full()
+
+
+@log_diagnostic
+def tool_out_of_space(error: Diagnostic, log: LogContext) -> Cause | None:
+    is_full = error.code == "LNK1180" or (error.code == "LNK1116" and "112" in error.text)
+    return disk_full() if is_full or error.says(r"No space left") else None

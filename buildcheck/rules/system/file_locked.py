@@ -8,10 +8,22 @@ What to do: Close the process. A loaded file can still be renamed, which also fr
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
 from buildcheck.analysis.fixes import system
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.fixes.sources import compiler_option
+from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.rules.system.path_too_long import path_in
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(on_machine="confirmed")
 
@@ -20,3 +32,42 @@ def file_locked(path: str) -> Cause:
     name = paths.name(path)
     message = f"{name or 'a file'} cannot be replaced; most likely a running process has it open"
     return Cause("file-locked", name or "file", message, system.release_file(path if paths.is_absolute(path) else ""))
+
+
+_BINARIES = (".pyd", ".dll", ".exe")
+
+
+@log_pattern(
+    r"\[WinError (32|1224)\]",
+    r"os error (32)\)",
+    r"because it is being used by (another) process",
+    r"MSB(3027|3021)\b",
+    r"\[WinError 5\]",
+    r"os error 5\)",
+    r"Permission denied(?=: ['\"])",
+    r"error: could not (?:delete|create) (?=')",
+)
+def file_in_use(match: Match, log: LogContext) -> Cause | None:
+    """Windows calls the deletion of a loaded module "access denied", as it does a lack of rights."""
+    path = path_in(match)
+    if not path and (quoted := re.search(r"`([^`\n]{1,400})`", match.lead)):
+        path = quoted[1]
+    is_loaded = path.lower().endswith(_BINARIES) and "program files" not in path.lower()
+    if match.name == "another" and re.search(r"WinError|MSB30", match.lead):
+        return None
+    return file_locked(path) if match.groups or is_loaded else None
+
+
+@log_diagnostic
+def tool_cannot_write(error: Diagnostic, log: LogContext) -> Cause | None:
+    if error.code == "C1041":
+        fix = Fix("let compilers share the .pdb with /FS; keep the build out of OneDrive and virus scans")
+        message = f"two programs wrote to {paths.name(error.file_with('pdb')) or 'a .pdb'} at once"
+        return Cause("file-locked", "pdb", message, [fix, compiler_option("/FS")])
+    return file_locked(error.unopened_file) if error.has_locked_file else None
+
+
+@refused_load(32)
+def held_open(refused: RefusedLoad) -> Finding:
+    wait = Fix("wait for the build, copy or scan that holds it, and try again")
+    return refused.finding("file-locked", f"another program holds {refused.shown} open", fixes=[wait])

@@ -8,10 +8,21 @@ What to do: Build from a short folder, or map one to a drive letter with `subst`
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
 from buildcheck.analysis.fixes import system
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.core import paths
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
+from buildcheck.rules.system.command_line_too_long import command_too_long
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(on_machine="confirmed")
 
@@ -20,3 +31,51 @@ def path_too_long(path: str = "") -> Cause:
     what = f"a path of {len(path)} characters, and its folder's," if path and not paths.is_absolute(path) else "a path"
     fixes = [system.use_short_folder(), system.enable_long_paths()]
     return Cause("path-too-long", "MAX_PATH", f"{what} passed Windows' limit of 260 characters", fixes)
+
+
+_PATH = re.compile(r"""['"“]((?:[A-Za-z]:)?[^'"”\n]{0,600}[\\/][^'"”\n]{1,300}|[^'"”\s]{1,200}\.\w{1,4})['"”]""")
+
+
+def path_in(match: Match) -> str:
+    found = _PATH.search(match.words + " " + match.rest_of_message) or _PATH.search(match.lead[-900:])
+    return found[1].replace("\\\\", "\\") if found else ""
+
+
+@log_pattern(r"\[WinError 206\]", r"os error 206\)")
+def name_or_command_too_long(match: Match, log: LogContext) -> Cause:
+    """Windows has one number for both. Only for a path does Python name it."""
+    if not path_in(match) and re.search(r"CreateProcess|_execute_child|spawn|link\.exe", match.before + match.line):
+        return command_too_long("a command of the build")
+    return path_too_long()
+
+
+@log_pattern(
+    r"does not have Windows Long Path support enabled",
+    r"Filename (?:longer than 260 characters|too long)",
+    r"exceeds the OS max path limit",
+    r"The specified path, file name, or both are too long",
+    r"must be less than 260 characters",
+    r"MSB(?:3491|4184)\b[^\n]{0,900}\b260\b",
+    r"File name too long",
+    role="diagnostic",
+)
+def path_over_limit(match: Match, log: LogContext) -> Cause | None:
+    return None if "warning" in match.lead.lower() else path_too_long()
+
+
+@log_pattern(r"No such file or directory: (?=['\"])", r"\[WinError 3\]", r"error: could not create (?=')", r"FTK1011\b")
+def long_path_not_found(match: Match, log: LogContext) -> Cause | None:
+    path = path_in(match)
+    is_long = len(path) >= 260 or ("could not create" in match.words and len(path) >= 170)
+    return path_too_long(path) if is_long and "\\" in path else None
+
+
+@log_diagnostic
+def tool_cannot_open_long_path(error: Diagnostic, log: LogContext) -> Cause | None:
+    return path_too_long(error.unopened_file) if error.code == "C1081" or error.has_too_long_a_path else None
+
+
+@refused_load(206)
+def too_long_for_the_loader(refused: RefusedLoad) -> Finding:
+    cause = f"the path of {refused.shown} is too long for the loader, even with long paths on"
+    return refused.finding("path-too-long", cause, fixes=[system.use_short_folder()])
