@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from buildcheck.analysis.fixes.cuda import install_cuda, install_cudnn
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
-from buildcheck.core.steps import PrependPath, RenameFile, Run, SetVariable, Snippet
+from buildcheck.core.steps import PrependPath, RenameFile, Run, Snippet
 from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.installers import conda_command, install_command, reinstall_command
 from buildcheck.environment.interpreter import Interpreter
@@ -41,7 +42,9 @@ def install_redistributable(arch: str = "x64", version: str = "2015+", *, update
     name = "the Visual C++ Redistributable" if version == "2015+" else f"the Visual C++ {version} Redistributable"
     page = f", also at https://aka.ms/vc14/vc_redist.{arch}.exe" if version == "2015+" else ""
     step = Run((*_WINGET, f"Microsoft.VCRedist.{version}.{arch}"))
-    return Fix(f"{'update' if update else 'install'} {name}{page}", (step,))
+    return Fix(
+        f"{'update' if update else 'install'} {name}{page}", (step,), changes=("system",), needs_administrator=True
+    )
 
 
 def update_conda_runtime(python: Interpreter | None) -> Fix:
@@ -51,23 +54,38 @@ def update_conda_runtime(python: Interpreter | None) -> Fix:
 
 def bundle_with_delvewheel(wheel: str = "") -> Fix:
     steps = (Run(("delvewheel", "repair", paths.name(wheel))),) if wheel else ()
-    return Fix("if the package is yours, put the DLL beside the module, or bundle it with `delvewheel repair`", steps)
+    return Fix(
+        "if the package is yours, put the DLL beside the module, or bundle it with `delvewheel repair`",
+        steps,
+        changes=("sources",),
+    )
 
 
 def reinstall(python: Interpreter | None, distribution: Distribution) -> Fix:
     return Fix(f"reinstall {distribution.label}", (reinstall_command(python, distribution),))
 
 
+def reinstall_if_published(python: Interpreter | None, distribution: Distribution | None) -> list[Fix]:
+    """One that was installed from a folder, or a wheel that is not installed, cannot be had again by name."""
+    if distribution and distribution.installer and not distribution.is_local:
+        return [reinstall(python, distribution)]
+    return []
+
+
 def set_aside(path: str, why: str) -> Fix:
-    return Fix(why, (RenameFile(path, paths.name(path) + ".off"),))
+    return Fix(why, (RenameFile(path, paths.name(path) + ".off"),), changes=("environment",))
 
 
 def build_release() -> Fix:
-    return Fix("rebuild as Release or RelWithDebInfo, which link the ordinary runtime (/MD) and keep working elsewhere")
+    return Fix(
+        "rebuild as Release or RelWithDebInfo, which link the ordinary runtime (/MD) and keep working elsewhere",
+        changes=("sources",),
+    )
 
 
 def diagnose_import(module: str = "") -> Fix:
-    step = Run(("buildcheck", "import", module or "MODULE"))
+    """`module` is a name that can be imported. Without one, every package is looked at."""
+    step = Run(("buildcheck", "import", module) if module else ("buildcheck", "packages"))
     return Fix("on the machine where it fails, have buildcheck name the DLL at fault", (step,))
 
 
@@ -88,16 +106,6 @@ def init_function(module: str, prefix: str = "PyInit") -> str:
     if module.isascii():
         return f"{prefix}_{module.replace('-', '_')}"
     return f"{prefix}U_{module.encode('punycode').decode().replace('-', '_')}"
-
-
-def share_one_openmp() -> list[Fix]:
-    return [
-        Fix("install both packages from one source (all pip, or all conda-forge), so that they share one runtime"),
-        Fix(
-            "as a last resort, let both run; this can crash or give wrong results",
-            (SetVariable("KMP_DUPLICATE_LIB_OK", "TRUE"),),
-        ),
-    ]
 
 
 def match_numpy(
@@ -137,10 +145,12 @@ def obtain(owner: Owner, dlls: Sequence[str], python: Interpreter | None = None,
             bundle_with_delvewheel(),
         ]
     if owner.winget:
-        return [Fix(f"install {owner.product.partition(',')[0]}", (Run((*_WINGET, owner.winget)),))]
+        return [
+            Fix(f"install {owner.product.partition(',')[0]}", (Run((*_WINGET, owner.winget)),), changes=("system",))
+        ]
     if owner.distributions and not owner.advice:
         # These wheels put their DLLs in Library\bin, which only conda's Python searches by itself.
-        where = "; outside conda, add Library\\bin with os.add_dll_directory" * (owner.kind == "other")
+        where = "; outside conda, add Library\\bin with os.add_dll_directory" if owner.kind == "other" else ""
         return [Fix(f"install {owner.product}{where}", (install_command(python, owner.distributions[:1]),))]
     return [Fix(owner.advice)]
 
@@ -156,8 +166,8 @@ def _obtain_cuda(dlls: Sequence[str], python: Interpreter | None) -> list[Fix]:
         remedies.insert(
             0, Fix("install NVIDIA's wheel for it", (install_command(python, list(dict.fromkeys(wheels))),))
         )
-    then = "; a second check then gives the os.add_dll_directory line" * bool(python)
-    return [Fix(remedies[0].summary + then, remedies[0].steps), *remedies[1:]]
+    then = "; a second check then gives the os.add_dll_directory line" if python else ""
+    return [replace(remedies[0], summary=remedies[0].summary + then), *remedies[1:]]
 
 
 def import_first(first: str, second: str) -> Fix:

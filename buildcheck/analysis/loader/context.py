@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from buildcheck.analysis.loader.layout import Layout
-from buildcheck.analysis.loader.packages import Ownership, PackageLocation, is_site
+from buildcheck.analysis.loader.packages import Ownership, PackageLocation, is_package, is_site
 from buildcheck.analysis.loader.startup.sources import Sources
 from buildcheck.analysis.loader.system import System
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.pe.image import Image, Symbol
+from buildcheck.formats.pe.resources import file_version
 
 # How far to look around a folder that is no site-packages, and may be someone's whole home folder.
 _FOLDERS_NEARBY = 300
 
 
 class LoadContext:
-    """`places` holds the binaries that were given. `supplied` are patterns for DLLs that users bring themselves."""
+    """`places` holds the binaries that were given.
+
+    `named` are those given one by one, which are meant to load whatever else would load them. `supplied` are patterns
+    for DLLs that users bring themselves.
+    """
 
     def __init__(
         self,
@@ -27,12 +32,33 @@ class LoadContext:
         system: System,
         python: Interpreter,
         places: Mapping[str, PackageLocation],
+        *,
         supplied: Sequence[str] = (),
+        named: Iterable[str] = (),
     ) -> None:
         self.layout, self.system, self.python, self.places = layout, system, python, places
         self.machine, self.images, self.shown = layout.machine, layout.images, layout.shown
         self.ownership, self.sources = Ownership(layout, python), Sources(layout)
         self._supplied = [pattern.lower() for pattern in supplied]
+        self.named = set(named)
+        self.file_version = cache(partial(file_version, self.machine))
+        self._is_site = cache(partial(is_site, self.machine))
+        self._is_package = cache(partial(is_package, self.machine))
+
+    def belongs_to_python(self, path: str) -> bool:
+        """Whether a given file is part of a Python package, rather than of a folder of programs and libraries."""
+        place = self.places[path]
+        return place.site in self._module_sites or self._is_site(place.site) or self._is_package(place.top)
+
+    @cached_property
+    def _module_sites(self) -> set[str]:
+        return {place.site for path, place in self.places.items() if paths.suffix(path) == ".pyd"}
+
+    @cached_property
+    def imported_names(self) -> set[str]:
+        """In lower case, the DLLs that any given file imports."""
+        images = filter(None, map(self.image, self.places))
+        return {dll.lower() for image in images for dll, _ in (*image.imports, *image.delay_imports)}
 
     def is_supplied(self, dll: str) -> bool:
         return any(fnmatchcase(dll.lower(), pattern) for pattern in self._supplied)

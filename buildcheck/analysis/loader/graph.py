@@ -42,10 +42,13 @@ class Link(NamedTuple):
     via: tuple[Node, ...] = ()
 
 
+FaultKind = Literal["missing", "bad", "arch", "python", "symbols"]
+
+
 class Fault(NamedTuple):
     """Why an import of `dll` fails. `path` is the file that was found, if one was."""
 
-    kind: Literal["missing", "bad", "arch", "python", "symbols"]
+    kind: FaultKind
     dll: str
     path: str = ""
     symbols: tuple[Symbol, ...] = ()

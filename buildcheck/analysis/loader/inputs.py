@@ -9,12 +9,13 @@ from dataclasses import dataclass, field, replace
 
 from buildcheck.analysis.loader.layout import BINARY_SUFFIXES, SKIPPED_FOLDERS, Images
 from buildcheck.analysis.loader.module_names import ARCHITECTURES, linked_runtime, module_name
-from buildcheck.analysis.loader.packages import PackageLocation, PackageLocator
+from buildcheck.analysis.loader.packages import PackageLocation, PackageLocator, is_package, is_site
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.pe.image import Image
 from buildcheck.machine.archives import MountingMachine
+from buildcheck.machine.base import Entry, Machine
 
 _WHEEL_TAGS = re.compile(r"-([a-z]+\d*(?:\.[a-z]+\d*)*)-([\w.]+)-([\w.]+)(?: \(\d+\))?\.whl$")
 _OTHER_BINARY_SUFFIXES = (".so", ".dylib", ".lib", ".ocx", ".drv", ".node")
@@ -45,6 +46,8 @@ class Group:
     # Whether the Python's version and architecture were stated, rather than guessed from the files.
     version_is_stated: bool = True
     arch_is_stated: bool = True
+    # The user named it, so even a lone DLL is meant for it.
+    python_is_named: bool = False
 
 
 def open_inputs(machine: MountingMachine, given: Sequence[str]) -> tuple[list[Input], list[str]]:
@@ -62,6 +65,31 @@ def open_inputs(machine: MountingMachine, given: Sequence[str]) -> tuple[list[In
         pending += [wheel for wheel in wheels if wheel not in pending]
         inputs += [] if wheels else [opened]
     return inputs, failures
+
+
+def open_search_path(machine: Machine, folders: Sequence[str]) -> list[Input]:
+    """An input for each entry of sys.path, with the binaries that belong to that entry and to no other."""
+    entries = {paths.key(folder): folder for folder in folders if machine.is_folder(folder)}
+    inputs = []
+    for site in entries.values():
+        opened = Input(site, site, {})
+        is_for_packages = is_site(machine, site)
+        pending = [PackageLocation(site, ())]
+        seen = set(entries)
+        for place in pending:
+            folder = paths.join(site, *place.parts)
+            found = machine.entries(folder)
+            opened.places |= dict.fromkeys(_binaries_in(machine, opened, folder, found), place)
+            for name in (name for name, is_folder in found if is_folder and name.lower() not in SKIPPED_FOLDERS):
+                below = paths.join(folder, name)
+                # A folder on PYTHONPATH may also hold build folders and whole environments.
+                if place.parts or is_for_packages or is_package(machine, below) or name.endswith(".libs"):
+                    keys = {paths.key(below), paths.key(machine.real_path(below))}
+                    if keys.isdisjoint(seen):
+                        seen |= keys
+                        pending.append(PackageLocation(site, (*place.parts, name)))
+        inputs.append(opened)
+    return inputs
 
 
 def _expanded(machine: MountingMachine, path: str) -> list[str]:
@@ -94,13 +122,17 @@ def _folder(machine: MountingMachine, path: str, root: str) -> Input:
     places = PackageLocator(machine, root)
     opened = Input(path, places.of(root).site, {})
     for folder, entries in machine.walk(root, SKIPPED_FOLDERS):
-        if reason := machine.why_unreadable(folder):
-            opened.unreadable.append(f"{folder} cannot be read: {reason}")
-        names = [name for name, is_folder in entries if not is_folder and name.lower().endswith(BINARY_SUFFIXES)]
-        if names:
-            place = places.of(folder)
-            opened.places |= {paths.join(folder, name): place for name in names}
+        for file in _binaries_in(machine, opened, folder, entries):
+            opened.places[file] = places.of(folder)
     return opened
+
+
+def _binaries_in(machine: Machine, opened: Input, folder: str, entries: list[Entry]) -> list[str]:
+    """A folder that cannot be listed is noted in `opened`."""
+    if not entries and (reason := machine.why_unreadable(folder)):
+        opened.unreadable.append(f"{folder} cannot be read: {reason}")
+    names = (name for name, is_folder in entries if not is_folder and name.lower().endswith(BINARY_SUFFIXES))
+    return [paths.join(folder, name) for name in names]
 
 
 def _wheel(machine: MountingMachine, path: str) -> Input:

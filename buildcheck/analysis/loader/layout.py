@@ -9,6 +9,7 @@ from buildcheck.core import paths
 from buildcheck.core.progress import working_on
 from buildcheck.formats.pe.image import BadImage, Image
 from buildcheck.formats.pe.tables import read_image
+from buildcheck.machine.archives import MountingMachine
 from buildcheck.machine.base import Machine
 
 BINARY_SUFFIXES = (".pyd", ".dll", ".exe")
@@ -24,7 +25,7 @@ class Images:
     """Each binary, read once."""
 
     def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+        self.machine = machine
         self._read: dict[str, Image | BadImage] = {}
         # Copies share their tables, which saves memory and makes comparing them instant.
         self._distinct: dict[Image, Image] = {}
@@ -33,7 +34,7 @@ class Images:
         if path not in self._read:
             working_on(f"reading {paths.name(path)}")
             try:
-                with self._machine.open(path) as file:
+                with self.machine.open(path) as file:
                     image = read_image(file)
                     file.seek(-1, 2)
                     file.read(1)  # In an archive, reaching the end is what checks the checksum.
@@ -43,6 +44,14 @@ class Images:
             except OSError as error:
                 self._read[path] = BadImage("unreadable", f"cannot be read: {error.strerror or error}")
         return self._read[path]
+
+    def is_out_of_reach(self, path: str) -> bool:
+        """Whether the file could not be opened, which is no fault of its own unless it lies in an archive."""
+        image = self[path]
+        return isinstance(image, BadImage) and image.kind == "unreadable" and not self.archive_holding(path)
+
+    def archive_holding(self, path: str) -> str | None:
+        return self.machine.archive_of(path) if isinstance(self.machine, MountingMachine) else None
 
     def read_side_by_side(self, files: Iterable[str]) -> None:
         """Worth it inside archives, where inflating releases the interpreter's lock."""

@@ -46,3 +46,11 @@ def problems_of(loads: Iterable[Load]) -> Iterator[Problem]:
         if load.node.broken:
             for chain in chains([load.node], broken_only=True):
                 yield from (Problem(load, chain, fault) for fault in chain.node.faults)
+
+
+def reached(loads: Iterable[Load]) -> Iterator[tuple[Load, DependencyChain]]:
+    """Each file that the loads bring in, once, with the first load that does."""
+    seen: set[Node] = set()
+    for load in loads:
+        if load.node not in seen:
+            yield from ((load, chain) for chain in chains([load.node], skip=seen) if chain.node.path)

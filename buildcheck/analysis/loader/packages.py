@@ -50,9 +50,10 @@ class PackageLocator:
 
     def __init__(self, machine: Machine, given: str) -> None:
         self._given = given
+        self.of = cache(self._locate)
         self._is_site, self._is_package = cache(partial(is_site, machine)), cache(partial(is_package, machine))
 
-    def of(self, folder: str) -> PackageLocation:
+    def _locate(self, folder: str) -> PackageLocation:
         site, current, spare = self._given, folder, _LEVELS_ABOVE_INPUT
         while (above := paths.parent(current)) != current:
             is_inside, name = paths.relative(current, self._given) is not None, paths.name(current).lower()
@@ -79,7 +80,25 @@ class Ownership:
         return installed_distributions(self._layout.machine, sites)
 
     def named(self, name: str) -> Distribution | None:
-        return next((found for found in self.distributions if found.key == canonical_name(name)), None)
+        return self._by_name.get(canonical_name(name))
+
+    def that_lost(self, dll: str) -> Distribution | None:
+        """The distribution that installed a file of this name, which is no longer there."""
+        recorded = self._recorded_by_name.get(dll.lower(), ())
+        return next(
+            (owner for path, owner in recorded if owner.installer and not self._layout.machine.is_file(path)), None
+        )
+
+    @cached_property
+    def _by_name(self) -> dict[str, Distribution]:
+        return {found.key: found for found in reversed(self.distributions)}
+
+    @cached_property
+    def _recorded_by_name(self) -> dict[str, list[tuple[str, Distribution]]]:
+        index: dict[str, list[tuple[str, Distribution]]] = {}
+        for path, owner in self._binaries.items():
+            index.setdefault(paths.name(path), []).append((path, owner))
+        return index
 
     def of(self, path: str) -> Distribution | None:
         if owner := self._binaries.get(paths.key(path)):

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
 
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.graph import Node, chains
 from buildcheck.analysis.loader.loads import Load, problems_of
 from buildcheck.analysis.loader.module_names import linked_runtime, module_name
-from buildcheck.analysis.loader.packages import PackageLocation, is_package, is_site
+from buildcheck.analysis.loader.packages import PackageLocation
 from buildcheck.analysis.loader.process import PLAIN, Process
 from buildcheck.analysis.loader.startup.effects import Effects, Preload
 from buildcheck.analysis.loader.startup.session import Session
@@ -18,22 +17,13 @@ from buildcheck.core import paths
 from buildcheck.core.progress import working_on
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.knowledge.dll_owners import owner_of
+from buildcheck.knowledge.package_loading import implied_imports
 
 
 class LoadPlanner:
-    """`named` are the files given one by one, which are meant to load whatever else would load them."""
-
-    def __init__(
-        self, context: LoadContext, dll_folders: Sequence[str], named: Iterable[str], python_was_named: bool
-    ) -> None:
-        self._context, self._dll_folders, self._named = context, dll_folders, set(named)
-        self._python_was_named = python_was_named
-        self._sessions: dict[tuple[Interpreter, PackageLocation, str, bool], Session] = {}
-        self._is_site = cache(partial(is_site, context.machine))
-        self._is_package = cache(partial(is_package, context.machine))
-        self._module_sites = {place.site for path, place in context.places.items() if paths.suffix(path) == ".pyd"}
-        images = filter(None, map(context.image, context.places))
-        self.imported_names = {dll.lower() for image in images for dll, _ in (*image.imports, *image.delay_imports)}
+    def __init__(self, context: LoadContext, dll_folders: Sequence[str], python_was_named: bool) -> None:
+        self._context, self._dll_folders, self._python_was_named = context, dll_folders, python_was_named
+        self._sessions: dict[tuple[Interpreter, PackageLocation, str, tuple[str, ...]], Session] = {}
 
     def loads(self, modules: dict[str, Interpreter]) -> list[Load]:
         """`modules` are the .pyd files that a Python would go on to load, each with that Python."""
@@ -48,24 +38,17 @@ class LoadPlanner:
         loads += self._programs()
         return [*loads, *self._other_libraries(loads)]
 
-    def belongs_to_python(self, path: str) -> bool:
-        """Whether the file is part of a Python package, rather than of a folder of programs and libraries."""
-        place = self._context.places[path]
-        return place.site in self._module_sites or self._is_site(place.site) or self._is_package(place.top)
-
-    def _session(self, python: Interpreter, place: PackageLocation, thorough: str, after_torch: bool) -> Session:
-        """An interpreter that has imported every package down to `place`."""
-        key = (python, place, thorough, after_torch)
+    def _session(self, python: Interpreter, place: PackageLocation, thorough: str, after: tuple[str, ...]) -> Session:
+        """An interpreter that has imported the packages `after`, and then every package down to `place`."""
+        key = (python, place, thorough, after)
         if key not in self._sessions:
             if place.parts:
-                session = self._session(
-                    python, PackageLocation(place.site, place.parts[:-1]), thorough, after_torch
-                ).fork()
+                session = self._session(python, PackageLocation(place.site, place.parts[:-1]), thorough, after).fork()
                 session.import_module(".".join(place.parts))
-            elif thorough or after_torch:
-                session = self._session(python, place, "", False).fork()
-                if after_torch:
-                    session.import_module("torch")
+            elif thorough or after:
+                session = self._session(python, place, "", ()).fork()
+                for package in after:
+                    session.import_module(package)
                 session.thorough = thorough
             else:
                 session = self._start_python(python, place.site)
@@ -83,21 +66,20 @@ class LoadPlanner:
         process.path = (*self._dll_folders, *process.path)
         return session
 
-    def _needs_torch(self, files: list[str]) -> bool:
-        """Nothing that links against torch is used without `import torch` having run."""
-        names = {dll.lower() for image in filter(None, map(self._context.image, files)) for dll, _ in image.imports}
-        return any(name == "c10.dll" or name.startswith(("torch_", "c10_", "torch.")) for name in names)
+    def _implied_imports(self, files: list[str]) -> tuple[str, ...]:
+        images = filter(None, map(self._context.image, files))
+        return implied_imports({dll for image in images for dll, _ in image.imports})
 
     def _import_package(self, files: list[str], modules: dict[str, Interpreter], *, thorough: bool) -> list[Load]:
-        context, after_torch = self._context, self._needs_torch(files)
+        context, after = self._context, self._implied_imports(files)
         processes: dict[Session, Process] = {}
         loads: list[Load] = []
         preloaded: dict[str, Load] = {}
         for path in files:
-            if paths.suffix(path) == ".exe" or not self.belongs_to_python(path):
+            if paths.suffix(path) == ".exe" or not self._context.belongs_to_python(path):
                 continue
             place, python = context.places[path], modules.get(path, context.python)
-            session = self._session(python, place, place.parts[0] if thorough and place.parts else "", after_torch)
+            session = self._session(python, place, place.parts[0] if thorough and place.parts else "", after)
             if session not in processes:
                 processes[session] = session.effects.process.fork()
                 preloaded = {load.node.path: load for load in self._preloaded(session, place)} | preloaded
@@ -106,7 +88,7 @@ class LoadPlanner:
                 early = (each.node for each in session.effects.preloads if each.required and each.node.path == path)
                 node = next(early, None) or process.load(path, process.import_flags)
                 name = module_name(path)
-                dotted = ".".join([*place.parts, *[name.stem] * (name.stem != "__init__")])
+                dotted = ".".join(place.parts if name.stem == "__init__" else (*place.parts, name.stem))
                 loads.append(Load(node, dotted, "module", not name.is_variant, process, place, session))
         return [*preloaded.values(), *loads]
 
@@ -155,7 +137,7 @@ class LoadPlanner:
             if (image := self._context.image(path)) and not image.is_dll and paths.suffix(path) != ".pyd":
                 key = (image.arch, paths.parent(path))
                 process = processes[key] = processes.get(key) or self._program_process(*key)
-                essential = path in self._named or not self.belongs_to_python(path)
+                essential = path in self._context.named or not self._context.belongs_to_python(path)
                 yield Load(process.load(path, PLAIN), paths.name(path), "program", essential, process, place)
 
     def _other_libraries(self, loads: list[Load]) -> Iterator[Load]:
@@ -167,20 +149,22 @@ class LoadPlanner:
         processes: dict[tuple[str, str, bool], Process] = {}
         has_programs = any(load.role == "program" for load in loads)
         # Those that others import go last, and by then have mostly been reached.
-        for path in sorted(context.places, key=lambda path: paths.name(path).lower() in self.imported_names):
+        for path in sorted(context.places, key=lambda path: paths.name(path).lower() in context.imported_names):
             image, place, name = context.image(path), context.places[path], paths.name(path)
             if path in reached or paths.suffix(path) == ".pyd" or image is None or image.is_managed:
                 continue
-            if path not in self._named and in_use.get(name.lower(), "").lower().startswith(place.top.lower()):
+            if path not in context.named and in_use.get(name.lower(), "").lower().startswith(place.top.lower()):
                 continue  # A spare copy of one that is in use.
-            is_pythons = self.belongs_to_python(path) or self._python_was_named or linked_runtime(image) is not None
+            is_pythons = (
+                self._context.belongs_to_python(path) or self._python_was_named or linked_runtime(image) is not None
+            )
             key = (image.arch, paths.parent(path), is_pythons and image.loads_into(context.python.arch))
-            session = self._session(context.python, place, "", self._needs_torch([path])) if key[2] else None
+            session = self._session(context.python, place, "", self._implied_imports([path])) if key[2] else None
             if key not in processes:
                 processes[key] = session.effects.process.fork() if session else self._program_process(*key[:2])
             process = processes[key]
             node = process.load(path, process.import_flags if session else PLAIN)
             reached.update(chain.node.path for chain in chains([node], skip=seen))
             # Beside programs, a library that none of them imports is a plugin.
-            stands_alone = not self.belongs_to_python(path) and not has_programs
-            yield Load(node, name, "library", path in self._named or stands_alone, process, place, session)
+            stands_alone = not self._context.belongs_to_python(path) and not has_programs
+            yield Load(node, name, "library", path in context.named or stands_alone, process, place, session)

@@ -11,13 +11,31 @@ What to do: Use the build of the library that matches the Python, and build from
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
-from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.loader.diagnosis.describing import (
+    cannot,
+    dlls_of,
+    finding,
+    grouped,
+)
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Problem
+from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause
-from buildcheck.core.findings import Fix
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.wording import listed
+from buildcheck.knowledge import loader_messages as windows
+from buildcheck.rules.loading.bad_image import was_run_as_program
+from buildcheck.rules.loading.python_mismatch import mismatch_findings
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(on_machine="confirmed")
 
@@ -33,3 +51,34 @@ def mixed_architectures(detail: str, log: LogContext) -> Cause:
 def mixed_machine_types(text: str, log: LogContext) -> Cause:
     names = dict.fromkeys(re.findall(r"(?<![a-z\\/])(?:x86|x64|arm64(?:ec)?|arm)(?![a-z\\/])", text.lower()))
     return mixed_architectures(listed(names) if len(names) == 2 else "32-bit and 64-bit files", log)
+
+
+@load_error(windows.BAD_IMAGE)
+def not_a_valid_application(failed: FailedLoad) -> Cause | None:
+    if was_run_as_program(failed):
+        return None
+    remedies = [failed.ask_the_machine(), Fix("install the build that matches Python: both 64-bit, or both 32-bit")]
+    why = "it, or a DLL that it needs, is for another architecture, or is damaged"
+    return failed.cause("arch-mismatch", why, remedies)
+
+
+@load_check("architecture", stage="files")
+def modules_for_another_architecture(inspection: Inspection) -> Iterator[Finding]:
+    return mismatch_findings(
+        inspection.context, [each for each in inspection.mismatches if each.rule == "arch-mismatch"]
+    )
+
+
+@load_check("architecture", stage="faults")
+def dlls_for_another_architecture(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+
+    def cause(problem: Problem) -> tuple[str, str]:
+        image = context.image(problem.fault.path)
+        return paths.parent(problem.fault.path), image.arch if image else ""
+
+    for (_, found), group in grouped(inspection.problems("arch"), cause).items():
+        arch = group[0].load.process.arch
+        message = f"{cannot(group)}, because {context.shown(group[0].fault.path)} is {found} and the process is {arch}"
+        fix = Fix(f"use the {arch} build of {listed(dlls_of(group), 4)}")
+        yield finding(context, group, "arch-mismatch", message, ending=found, fixes=[fix])

@@ -5,3 +5,114 @@ reports error 193. A damaged DLL ends the search, so a good copy further on does
 
 What to do: Fetch, install or build the file again. For a Git LFS pointer, run `git lfs pull`.
 """
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.loader.diagnosis.describing import (
+    cannot,
+    finding,
+    grouped,
+    location_of,
+)
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
+from buildcheck.analysis.logs.matching import Cause
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.steps import Run
+from buildcheck.core.wording import counted, first_of
+from buildcheck.formats.pe.image import BadImage
+from buildcheck.knowledge import loader_messages as windows
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+
+
+_REMEDIES = {
+    "lfs": Fix(
+        "fetch the real file with Git LFS",
+        (Run(("git", "lfs", "install")), Run(("git", "lfs", "pull"))),
+        changes=("sources",),
+    ),
+    "other-system": Fix("install the package's Windows wheel, or build it on Windows"),
+    "static-library": Fix("use the DLL itself; the .lib is for the linker only"),
+    "link": Fix("replace the link with the file that it names"),
+    "unreadable": Fix("close whatever holds the file and check its permissions, or fetch it again"),
+}
+
+
+def was_run_as_program(failed: FailedLoad) -> bool:
+    is_from_subprocess = re.search(r"CreateProcess|_execute_child", failed.match.before[-300:])
+    return bool(is_from_subprocess) and not BINARY_NAME.search(failed.name)
+
+
+@load_error(windows.BAD_IMAGE)
+def script_run_as_program(failed: FailedLoad) -> Cause | None:
+    if not was_run_as_program(failed):
+        return None
+    fix = Fix("run a script through its interpreter, as in [sys.executable, script]")
+    return Cause("bad-image", "program", "a file that was run is not a Windows program", [fix])
+
+
+@load_check("files", stage="files")
+def damaged_given_files(inspection: Inspection) -> Iterator[Finding]:
+    """Those that no chain names."""
+    context = inspection.context
+    in_chains = {problem.fault.path for problem in inspection.problems("bad") if problem.load.essential}
+    damages = {
+        path: damage
+        for path in context.places
+        if isinstance(damage := context.images[path], BadImage)
+        and path not in in_chains
+        and not context.images.is_out_of_reach(path)
+    }
+
+    def cause(path: str) -> tuple[Severity, str, str]:
+        kind = damages[path].kind
+        essential = path in context.named or paths.suffix(path) == ".pyd" or not context.belongs_to_python(path)
+        return "error" if essential or kind == "unreadable" else "warning", kind, context.places[path].top
+
+    for (severity, _, _), files in grouped(damages, cause).items():
+        yield damaged_files(context, files, damages[files[0]], severity)
+
+
+@load_check("files", stage="faults")
+def damaged_dlls(inspection: Inspection) -> Iterator[Finding]:
+    context, problems = inspection.context, inspection.problems("bad")
+    files = (problem.fault.path for problem in problems)
+    damages = {path: damage for path in files if isinstance(damage := context.images[path], BadImage)}
+    for group in grouped(
+        problems, lambda each: (paths.parent(each.fault.path), damages[each.fault.path].kind)
+    ).values():
+        path = group[0].fault.path
+        message = f"{cannot(group)}, because {context.shown(path)} {damages[path]}"
+        remedies = _replace_damaged(context, path, damages[path])
+        yield finding(context, group, "bad-image", message, ending="not loadable", fixes=remedies)
+
+
+def damaged_files(context: LoadContext, files: Sequence[str], damage: BadImage, severity: Severity) -> Finding:
+    """For files that were given, rather than met in a chain. `damage` is the first one's; the rest are of its kind."""
+    first, others = files[0], files[1:]
+    more = f", like {counted(len(others), 'more file')}" if others else ""
+    return Finding(
+        rule="bad-image",
+        severity=severity,
+        subject=", ".join(map(paths.name, files)),
+        message=f"{context.shown(first)} {damage}{more}",
+        evidence=tuple(first_of(others, 8, context.shown)),
+        fixes=tuple(_replace_damaged(context, first, damage)),
+        locations=(location_of(context, first),),
+    )
+
+
+def _replace_damaged(context: LoadContext, path: str, damage: BadImage) -> list[Fix]:
+    remedy = _REMEDIES.get(damage.kind, Fix("download, copy or build the file again"))
+    if damage.kind == "lfs":
+        return [remedy]
+    return [*fixes.reinstall_if_published(context.python, context.ownership.of(path)), remedy]

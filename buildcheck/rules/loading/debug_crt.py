@@ -6,3 +6,63 @@ warning where the debug runtime is present.
 
 What to do: Build Release, or RelWithDebInfo to keep the symbols. Both use `/MD`.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.loader.diagnosis.describing import (
+    affected,
+    cannot,
+    dlls_of,
+    finding,
+)
+from buildcheck.analysis.loader.graph import Fault
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Problem
+from buildcheck.core.findings import Finding
+from buildcheck.core.wording import listed
+from buildcheck.knowledge.dll_owners import owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.inspection import Inspection
+
+
+@load_check("DLLs", stage="faults")
+def absent_debug_runtime(inspection: Inspection) -> Iterator[Finding]:
+    for cause, problems in inspection.missing.items():
+        if cause.kind == "debug-runtime":
+            yield finding(
+                inspection.context,
+                problems,
+                "debug-crt",
+                f"{cannot(problems)}, because it is a debug build and needs {listed(dlls_of(problems))}",
+                ending="not found",
+                notes=["the debug C runtime comes with Visual Studio only, and may not be redistributed."],
+                fixes=[fixes.build_release()],
+            )
+
+
+@load_check("DLLs", stage="hazards")
+def present_debug_runtime(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    problems = [
+        Problem(load, chain, Fault("missing", link.node.name))
+        for load, chain in inspection.reached
+        for link in chain.node.links
+        if link.node.path and _is_debug_runtime(link.node.name)
+    ]
+    if problems and not context.python.debug:
+        message = f"{affected(problems)} needs the debug C runtime, which is present here and on few other machines"
+        yield finding(
+            context, problems, "debug-crt", message, ending="present", fixes=[fixes.build_release()], at_most="warning"
+        )
+
+
+def _is_debug_runtime(dll: str) -> bool:
+    # Looking every DLL's owner up would be slow.
+    may_be = dll.lower().startswith(("ucrt", "vc", "msvc", "concrt", "mfc", "libomp")) and "d" in dll[4:-4].lower()
+    owner = owner_of(dll) if may_be else None
+    return owner is not None and owner.kind == "debug-runtime"

@@ -6,3 +6,83 @@ programs check first or find the DLL themselves, so this is never an error.
 
 What to do: If the feature is needed, put the DLL's folder on PATH, or load it by its full path before the first call.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.loader.diagnosis.describing import (
+    affected,
+    dlls_of,
+    finding,
+    grouped,
+    shown_symbol,
+)
+from buildcheck.analysis.loader.graph import Fault, chains
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Problem, reached
+from buildcheck.analysis.loader.process import PLAIN, Process
+from buildcheck.analysis.loader.system import ships_with_windows
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
+from buildcheck.core.wording import listed
+from buildcheck.knowledge.dll_owners import owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+
+
+@load_check("DLLs", stage="hazards")
+def delay_loads(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    problems = (problem for problem in _delayed_problems(inspection) if _matters_later(context, problem.fault))
+    for group in grouped(problems, lambda problem: problem.load.place.top).values():
+        yield _delay_finding(context, group)
+
+
+def _delayed_problems(inspection: Inspection) -> Iterator[Problem]:
+    loaded_since = {paths.name(path).lower() for path in inspection.loaded}
+    later: dict[Process, Process] = {}
+    seen: set[str] = set()
+    for load, chain in reached(load for load in inspection.loads if load.essential):
+        node, image = chain.node, None if chain.node.settled else inspection.context.image(chain.node.path)
+        if image is None or not image.delay_imports or node.path in seen:
+            continue
+        seen.add(node.path)
+        process = later[load.process] = later.get(load.process) or load.process.fork()
+        for dll, symbols in (each for each in image.delay_imports if each.dll.lower() not in loaded_since):
+            for step in chains([process.load_by_name(node.path, dll, PLAIN, symbols)], broken_only=True):
+                via = tuple(step.nodes()[1:])
+                yield from (Problem(load, chain, fault._replace(via=via + fault.via)) for fault in step.node.faults)
+
+
+def _matters_later(context: LoadContext, fault: Fault) -> bool:
+    """Delay-loading is how a program copes without a driver or a newer Windows; msvcp140 does it for concrt140."""
+    owner = owner_of(fault.dll)
+    is_optional = owner is not None and owner.kind in ("driver", "windows", "vc-runtime")
+    return not (is_optional or ships_with_windows(fault.dll) or context.is_supplied(fault.dll))
+
+
+def _delay_finding(context: LoadContext, problems: list[Problem]) -> Finding:
+    dlls, first = dlls_of(problems), problems[0]
+    copies = [] if first.fault.path else context.copies(dlls[0], first.load.process.arch, near=first.importer.path)
+    notes = []
+    if copies:
+        shown = context.shown(copies[0])
+        notes.append(f"{shown} exists, but a delay load searches only Python's folder, Windows and PATH.")
+    elif owner := owner_of(dlls[0]):
+        notes.append(f"{dlls[0]} comes with {owner.product}.")
+    lacking = first.fault.symbols[:5] if first.fault.kind == "symbols" else ()
+    return finding(
+        context,
+        problems,
+        "delay-load-missing",
+        f"{affected(problems)} may crash at the first call into {listed(dlls, 4)}, which it loads late",
+        ending="delay-loaded, and " + ("unusable" if first.fault.path else "not found"),
+        details=[f"missing: {shown_symbol(symbol)}" for symbol in lacking],
+        notes=notes,
+        fixes=[Fix("if that feature is used, load the DLL by its full path first, or put its folder on PATH")],
+        at_most="warning",
+    )

@@ -11,10 +11,197 @@ What to do: Install what ships the DLL; the finding names it where the DLL's nam
 beside the module or bundle it with `delvewheel repair`. Never take a DLL from a download site.
 """
 
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.fixes.cuda import install_cuda_torch
+from buildcheck.analysis.fixes.pairing import move_torch, reconcile
+from buildcheck.analysis.loader.diagnosis.describing import (
+    affected,
+    are,
+    cannot,
+    dlls_of,
+    finding,
+    grouped,
+)
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Problem
+from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, explain_load_error
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import listed
+from buildcheck.environment.distributions import Distribution
+from buildcheck.knowledge import loader_messages as windows
+from buildcheck.knowledge.dll_owners import owner_of, product_of, shipped_with
+from buildcheck.knowledge.package_loading import INCOMPLETE_RELEASES, incomplete_release, is_in_cuda_builds_only
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.diagnosis.shipping import ExternalDependency
+    from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(
     follows_from=("cuda-dll-missing", "cudnn-dll-missing", "python-mismatch"),
     follows_any_failure=True,
     follows_compile_error=True,
 )
+
+
+# A program's exit status, in hexadecimal, as Python and as cmd show it.
+_STATUSES = {
+    0xC0000135: windows.MODULE,
+    0xC0000139: windows.PROCEDURE,
+    0xC0000138: windows.ORDINAL,
+    0xC000007B: windows.BAD_IMAGE,
+    0xC0000142: windows.INIT,
+}
+_SPELLINGS = {
+    spelling: number
+    for status, number in _STATUSES.items()
+    for spelling in (f"0x{status:x}", f"0x{status:X}", str(status), str(status - (1 << 32)))
+}
+
+
+def _cause_of(failed: FailedLoad) -> Cause:
+    """A missing DLL is the commonest reason for a failed load, so it stands unless another rule has the number."""
+    if cause := explain_load_error(failed):
+        return cause
+    note = "Windows does not say which. Since Python 3.8, PATH is not searched for it."
+    if failed.number is None:
+        note = "Windows' reason is in words that buildcheck does not know; a missing DLL is the commonest."
+    for known in INCOMPLETE_RELEASES:
+        if failed.number and failed.name.lower() == known.importer:
+            name = known.distribution
+            note = (
+                f"In {name} {known.version}, what it lacks is {known.dll}; {name} {known.fixed_in} does not need that."
+            )
+    remedies = [failed.ask_the_machine(), fixes.install_redistributable(update=True)]
+    return failed.cause("dll-not-found", "a DLL that it needs was not found", remedies, [note])
+
+
+@log_pattern(r"DLL load failed(?: while importing ([\w.]{1,100}))?(?: with error code (-?\d{1,10}))?(?= :| while|$)")
+def import_fails(match: Match, log: LogContext) -> Cause:
+    code = next((group for group in match.groups if group.lstrip("-").isdigit()), "")
+    name = match.name if match.name != code else ""
+    number = _SPELLINGS.get(code, int(code)) if code else windows.error_number(match.rest_of_message.lstrip(": "))
+    return _cause_of(FailedLoad(number, name or "an extension module", match, log))
+
+
+@log_pattern(
+    r"\[(?:Win)?Error (126|127|182|193|1114|14001|4551)\]",
+    r"LoadLibrary\w{0,3} failed with error (126|127|193|1114)\b",
+    r"cannot load library [^\n]{1,400}?error 0x(7e|7f|c1|45a)\b",
+)
+def numbered_load_failure(match: Match, log: LogContext) -> Cause:
+    number = int(match.name, 16 if "0x" in match.words else 10)
+    binary = BINARY_NAME.search(match.words + match.rest_of_message)
+    return _cause_of(FailedLoad(number, binary[0] if binary else "a library", match, log))
+
+
+@log_pattern(
+    r"Could not find module '([^'\n]{1,400})'(?: \(or one of its dependencies\)|\. Try using the full path)",
+    r"cannot proceed because ([\w.+-]{1,120}) was not found",
+    r"can.t start because ([\w.+-]{1,120}) is missing",
+    r"error while loading shared libraries: ([\w.+-]{1,120}\.dll)",
+)
+def named_dll_missing(match: Match, log: LogContext) -> Cause:
+    name = paths.name(match.name)
+    cause = _cause_of(FailedLoad(windows.MODULE, name, match, log))
+    if name != match.name:  # With a full path, it is as likely to be one of its dependencies.
+        return replace(cause, message=f"{name}, or a DLL that it needs, was not found")
+    if not (owner := owner_of(name)):
+        return replace(cause, message=f"{name} was not found", notes=())
+    rules = {"vc-runtime": "vc-runtime-missing", "debug-runtime": "debug-crt"}
+    remedies, notes = fixes.obtain(owner, [name], log.python), [f"It comes with {owner.product}."]
+    return Cause(rules.get(owner.kind, "dll-not-found"), name, f"{name} was not found", remedies, notes, cause.source)
+
+
+@log_pattern(*(rf"{spelling}(?<![\w.]{spelling})\b" for spelling in _SPELLINGS))
+def program_does_not_start(match: Match, log: LogContext) -> Cause | None:
+    if not re.search(r"(?i)(?:exit|code|status|error|correctly|exception)\W{0,4}(?:with\W{1,2})?$", match.lead[-30:]):
+        return None
+    if "Windows fatal exception" in match.lead:  # faulthandler also reports loads whose failure is then handled.
+        return None
+    cause = _cause_of(FailedLoad(_SPELLINGS[match.words], "a program", match, log))
+    remedy = Fix("run `buildcheck inspect` on the program, which names the DLL at fault")
+    return replace(cause, fixes=[remedy], notes=[f"That is the meaning of the exit status {match.words}."])
+
+
+@load_check("DLLs", stage="faults")
+def absent_dlls(inspection: Inspection) -> Iterator[Finding]:
+    for cause, problems in inspection.missing.items():
+        if cause.kind in ("absent", "plugin"):
+            yield _absent(inspection.context, problems, cause.external)
+
+
+def _absent(context: LoadContext, problems: list[Problem], external: ExternalDependency | None) -> Finding:
+    dlls, load = dlls_of(problems), problems[0].load
+    notes, remedies = _explain_absence(context, problems[0], dlls)
+    if external:
+        message = f"{affected(problems)} will load only with {external.needs}, for {listed(dlls, 4)}"
+        remedies = list(external.fixes) or remedies
+    else:
+        message = f"{cannot(problems)}, because {are(dlls)} missing"
+    if not remedies and load.process.python is None:
+        remedies = [Fix(f"put {listed(dlls, 4)} beside the program, or in a folder on PATH")]
+    elif not remedies:
+        archive = context.images.archive_holding(load.node.path) or ""
+        remedies = [
+            Fix(f"install what provides {listed(dlls, 4)}, and add its folder with os.add_dll_directory"),
+            fixes.bundle_with_delvewheel(archive if paths.suffix(archive) == ".whl" else ""),
+        ]
+    return finding(
+        context,
+        problems,
+        "dll-not-found",
+        message,
+        ending="not found",
+        notes=notes,
+        fixes=remedies,
+        at_most="warning" if external else "error",
+    )
+
+
+def _explain_absence(context: LoadContext, first: Problem, dlls: list[str]) -> tuple[list[str], list[Fix]]:
+    """Notes and fixes, from the most that is known: a published fault, a lost file, the DLL's owner."""
+    python, load, ownership = context.python, first.load, context.ownership
+    dependant = ownership.of(first.importer.path)
+    notes: list[str] = []
+    remedies: list[Fix] = []
+    for owner, owned in grouped(dlls, product_of).items():
+        if owner:
+            verb = "comes" if len(owned) == 1 else "come"
+            notes.append(f"{listed(owned, 4)} {verb} with {shipped_with(owner, owned)}.")
+            remedies += fixes.obtain(owner, owned, load.process.python, load.process.arch)
+    if load.role != "program" and load.essential and not notes and load.node.found_in != "the caller":
+        notes.append(f"Windows' message names {load.node.name}, which is present.")
+    if dependant and (known := incomplete_release(dependant.key, dependant.version, dlls[0])):
+        move = move_torch(known.fixed_in, dependant, ownership.distributions, python)
+        summary = f"{dependant.name} {known.version} was published without it; {move.summary}"
+        notes.insert(0, f"{dependant.name}'s message names {known.importer}, which is present.")
+        return notes, [replace(move, summary=summary)]
+    if loser := ownership.that_lost(dlls[0]):
+        notes.append(f"{loser.label} installed it, and it has since been removed. Check the antivirus's quarantine.")
+        return notes, [fixes.reinstall(python, loser)]
+    if provider := _installed_provider(context, dlls[0]):
+        if is_in_cuda_builds_only(provider.key, dlls[0]):
+            notes.append(f"{provider.label} is a CPU-only build, and {load.name} was built for a CUDA one.")
+            return notes, [install_cuda_torch("", python, provider)]
+        notes.append(f"{provider.label} is installed, but has no such file.")
+        if dependant and dependant != provider:
+            return notes, reconcile(dependant, provider, ownership.distributions, python)
+    return notes, remedies[:4]
+
+
+def _installed_provider(context: LoadContext, dll: str) -> Distribution | None:
+    owner = owner_of(dll)
+    names = owner.distributions if owner and owner.kind == "distribution" else ()
+    return next(filter(None, map(context.ownership.named, names)), None)

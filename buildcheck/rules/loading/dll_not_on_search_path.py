@@ -9,3 +9,76 @@ It is a warning when the package adds a folder that buildcheck cannot work out w
 What to do: Call `os.add_dll_directory(folder)` before the import, or move the DLL beside the module. If something that
 buildcheck cannot see already adds the folder, name it with `--dll-dir`.
 """
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.loader.diagnosis.describing import (
+    affected,
+    are,
+    cannot,
+    dlls_of,
+    finding,
+    is_on_this_windows,
+)
+from buildcheck.analysis.loader.diagnosis.missing import why_it_may_be_found
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Load, Problem
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
+from buildcheck.core.wording import listed
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+
+
+@load_check("DLLs", stage="faults")
+def misplaced_dlls(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    for cause, problems in inspection.missing.items():
+        if cause.kind == "misplaced":
+            doubt = why_it_may_be_found(context, inspection.uncertainty, problems) if cause.is_uncertain else None
+            yield _misplaced(context, problems, cause.subject, doubt)
+
+
+def _misplaced(context: LoadContext, problems: list[Problem], folder: str, doubt: str | None) -> Finding:
+    load, dlls, shown = problems[0].load, dlls_of(problems), context.shown(folder)
+    if doubt:
+        message = f"it is uncertain whether {affected(problems)} can find {listed(dlls, 4)}, in {shown}"
+        notes = [f"{doubt}. `buildcheck import {load.name}` settles it, on Windows."]
+    else:
+        message = f"{cannot(problems)}, because {are(dlls)} in {shown}, which is not searched"
+        searched = dict.fromkeys(directory.label for directory in problems[0].importer.search)
+        notes = [f"searched: {listed(searched, 8)}."]
+        if load.process.python and paths.key(folder) in map(paths.key, load.process.path):
+            notes.append("the folder is on PATH, but since Python 3.8 an import does not search PATH.")
+    move = Fix(f"move {listed(dlls, 4)} beside {paths.name(load.node.path)}")
+    return finding(
+        context,
+        problems,
+        "dll-not-on-search-path",
+        message,
+        ending="not on the search path",
+        notes=notes,
+        fixes=[*_add_folder(context, load, folder), move],
+        at_most="warning" if doubt else "error",
+    )
+
+
+def _add_folder(context: LoadContext, load: Load, folder: str) -> list[Fix]:
+    shown, is_here = context.shown(folder), is_on_this_windows(context, folder)
+    if load.process.python is None:
+        return [fixes.put_on_path(folder) if is_here else Fix(f"put {shown} on PATH")]
+    remedies = [fixes.add_dll_directory(folder, f"importing {load.name}")] if is_here else []
+    # The package's own site comes first: one that was given may be a whole prefix.
+    below = (paths.relative(folder, site) for site in (load.place.site, *context.layout.sites))
+    if load.place.parts and (inside := next(filter(None, below), None)):
+        package = load.place.parts[0]
+        relative = posixpath.relpath("/" + inside.replace("\\", "/"), "/" + package)
+        remedies.append(fixes.add_dll_directory_in_package(f"{package}\\__init__.py", relative))
+    return remedies or [Fix(f"add {shown} with os.add_dll_directory first")]

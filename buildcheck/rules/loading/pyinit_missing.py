@@ -14,11 +14,31 @@ or `NB_MODULE`. Declare a hand-written function with `PyMODINIT_FUNC`, which exp
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.loading import export_init_function
-from buildcheck.analysis.logs.matching import Cause
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.loader.diagnosis.describing import (
+    location_of,
+)
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Load
+from buildcheck.analysis.loader.module_names import linked_runtime
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Snippet
+from buildcheck.core.wording import listed
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.formats.pe.demangle import readable
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(follows_any_failure=True)
 
@@ -26,5 +46,79 @@ RULE = Rule(follows_any_failure=True)
 def no_init_function(function: str) -> Cause:
     module = re.sub(r"^(?:PyInitU?_|PyModExportU?_|init)", "", function)
     message = f"the module is named {module}, but its sources define no {function}"
-    fixes = export_init_function(module) if function.startswith("PyInit_") else [Fix(f"define {function}")]
-    return Cause("pyinit-missing", module, message, fixes)
+    remedies = export_init_function(module) if function.startswith("PyInit_") else [Fix(f"define {function}")]
+    return Cause("pyinit-missing", module, message, remedies)
+
+
+@log_pattern(r"dynamic module does not define (?:module export|init) function \((\w{1,200})")
+def init_function_missing(match: Match, log: LogContext) -> Cause:
+    return no_init_function(match.name)
+
+
+@load_check("init functions", stage="modules")
+def modules_without_init(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    for load in inspection.loads:
+        if load.role != "module" or load in inspection.for_other_python:
+            continue
+        image, module = context.image(load.node.path), load.name.rpartition(".")[2]
+        if (load.process.python or context.python).debug:
+            module = module.removesuffix("_d")
+        if image is None or (found := init_finding(context, load, module)) is None:
+            continue
+        if _init_exports(image.exports.names, module):
+            yield found
+        elif load.node.name.lower() in context.imported_names or inspection.uncertainty.mentions(load, module):
+            continue  # A library that happens to be named .pyd.
+        elif linked_runtime(image) is None:
+            note = "it imports no Python DLL either, so it may be meant to be loaded as a plain library."
+            yield replace(found, severity="warning", notes=(note,))
+        else:
+            yield found
+
+
+def init_finding(context: LoadContext, load: Load, module: str = "") -> Finding | None:
+    """For a file that is imported as a module. `module` is the last part of its name."""
+    path, python = load.node.path, load.process.python or context.python
+    image, module = context.image(path), module or load.name.rpartition(".")[2]
+    wanted = fixes.init_function(module)
+    accepted = {f"init{module}" if python.version < (3,) else wanted}
+    if python.version >= (3, 15):
+        accepted.add(fixes.init_function(module, "PyModExport"))
+    if image is None or not accepted.isdisjoint(names := image.exports.names):
+        return None
+    others = _init_exports(names, module)
+    notes, remedies = _explain_init(module, others, python)
+    exported = listed(map(readable, others or sorted(names)), 5) if names else "nothing by name"
+    return Finding(
+        rule="pyinit-missing",
+        severity="error" if load.essential else "warning",
+        subject=paths.name(path),
+        message=f"{load.name} cannot be imported, because {paths.name(path)} does not export {wanted}",
+        evidence=(f"{context.shown(path)} exports {exported}",),
+        notes=tuple(notes),
+        fixes=tuple(remedies),
+        locations=(location_of(context, path),),
+    )
+
+
+def _init_exports(names: Iterable[str], module: str) -> list[str]:
+    return sorted(name for name in names if "PyInit" in name or "PyModExport" in name or name == f"init{module}")
+
+
+def _explain_init(module: str, others: list[str], python: Interpreter) -> tuple[list[str], list[Fix]]:
+    wanted = fixes.init_function(module)
+    if any(name.startswith(("?", "_Z")) and wanted in name for name in others):
+        declaration = Snippet(f'extern "C" __declspec(dllexport) PyObject *{wanted}(void)')
+        summary = 'give it C linkage: declare it with PyMODINIT_FUNC, which stands for extern "C" as here'
+        return ["the function is there, under a C++ name."], [Fix(summary, (declaration,))]
+    if fixes.init_function(module, "PyModExport") in others:
+        note = f"PyModExport is a hook of Python 3.15 and later, and this is {python.release}."
+        return [note], [Fix(f"use Python 3.15 or later, or also define {wanted}")]
+    if f"init{module}" in others:
+        return [f"init{module} is Python 2's name for it."], export_init_function(module)
+    written_for = [name.removeprefix("PyInit_") for name in others if name.startswith("PyInit_")]
+    if len(written_for) == 1:
+        note = f"its code is for a module named {written_for[0]}: one of the two was renamed without the other."
+        return [note], export_init_function(module, written_for[0])
+    return [], export_init_function(module)

@@ -8,3 +8,149 @@ A module for another Python beside one for this Python is harmless, and gets a n
 
 What to do: Reinstall or rebuild the package with the Python that imports it, or use the Python that it was built for.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from glob import escape
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.fixes.python import install_debug_python
+from buildcheck.analysis.loader.diagnosis.describing import (
+    cannot,
+    finding,
+    grouped,
+    location_of,
+    renaming,
+)
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.module_names import module_name
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.wording import counted, listed
+from buildcheck.environment.installers import install_command
+from buildcheck.environment.interpreter import Interpreter, runtime_named
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
+    from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.logs.context import LogContext
+
+
+@log_pattern(
+    r"Module use of (python\w{1,6}\.dll) conflicts with this version of Python",
+    r"module was compiled for (Python \d\.\d\d?), but the interpreter version is incompatible",
+)
+def built_for_another_python(match: Match, log: LogContext) -> Cause:
+    fix = Fix("reinstall or rebuild it with the Python that imports it, and look at PYTHONPATH for another's packages")
+    return Cause("python-mismatch", match.name, f"a module was built for {match.name}, not for this Python", [fix])
+
+
+@load_check("Python version", stage="files")
+def modules_named_for_another_python(inspection: Inspection) -> Iterator[Finding]:
+    mismatches = [each for each in inspection.mismatches if each.rule == "python-mismatch"]
+    return mismatch_findings(inspection.context, mismatches)
+
+
+@load_check("Python version", stage="faults")
+def linked_against_another_python(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    for group in grouped(inspection.problems("python"), lambda problem: problem.fault.dll.lower()).values():
+        dll, python = group[0].fault.dll, group[0].load.process.python or context.python
+        runtime = runtime_named(dll)
+        if runtime and runtime.debug and not python.debug:
+            continue
+        message = f"{cannot(group)} in {python.label}, because it was linked against {dll}"
+        ending, remedies = f"this Python's is {python.dll_name}", _rebuild_for(context, group[0].importer.path, python)
+        yield finding(context, group, "python-mismatch", message, ending=ending, fixes=remedies)
+
+
+@load_check("Python version", stage="faults")
+def linked_against_debug_python(inspection: Inspection) -> Iterator[Finding]:
+    for group in grouped(inspection.problems("python"), lambda problem: problem.fault.dll.lower()).values():
+        dll, python = group[0].fault.dll, group[0].load.process.python or inspection.context.python
+        runtime = runtime_named(dll)
+        if runtime and runtime.debug and not python.debug:
+            release = python.release if runtime.minor is None else f"{runtime.major}.{runtime.minor}"
+            yield finding(
+                inspection.context,
+                group,
+                "debug-python-missing",
+                f"{cannot(group)} in {python.label}, because it is a debug build and needs {dll}",
+                ending="a debug Python's DLL",
+                notes=["a Debug build defines _DEBUG, which makes Python's headers link the debug interpreter."],
+                fixes=[fixes.build_release(), install_debug_python(release)],
+            )
+
+
+@load_check("Python version", stage="modules")
+def modules_named_dll(inspection: Inspection) -> Iterator[Finding]:
+    """A module that kept the .dll that CMake and most compilers give it."""
+    context = inspection.context
+    for path in context.places:
+        image, stem = context.image(path), paths.name(path).partition(".")[0]
+        if paths.suffix(path) != ".dll" or image is None or fixes.init_function(stem) not in image.exports.names:
+            continue
+        if not context.machine.glob(paths.parent(path), f"{escape(stem)}*.py*"):  # A .pyd or a .py stands in for it.
+            yield Finding(
+                rule="python-mismatch",
+                severity="warning",
+                subject=paths.name(path),
+                message=f"{context.shown(path)} is an extension module, but Python imports only files named .pyd",
+                fixes=(_name_it_pyd(context, path, stem),),
+                locations=(location_of(context, path),),
+            )
+
+
+def mismatch_findings(context: LoadContext, mismatches: Iterable[AbiMismatch]) -> Iterator[Finding]:
+    """For modules whose name or architecture does not fit the context's Python."""
+
+    def cause(mismatch: AbiMismatch) -> tuple[str, str, Severity]:
+        return mismatch.rule, "" if mismatch.severity == "note" else mismatch.built_for, mismatch.severity
+
+    for (rule, _, severity), group in grouped(mismatches, cause).items():
+        path, others = group[0].path, len(group) - 1
+        who = context.shown(path) + (f" and {counted(others, 'more module')} are" if others else " is")
+        what, notes, remedies = _explain_mismatch(context, group)
+        yield Finding(
+            rule=rule,
+            severity=severity,
+            subject=paths.name(path),
+            message=f"{who} {what}",
+            notes=tuple(notes),
+            fixes=tuple(remedies),
+            locations=tuple(dict.fromkeys(location_of(context, mismatch.path) for mismatch in group[:20])),
+        )
+
+
+def _explain_mismatch(context: LoadContext, group: list[AbiMismatch]) -> tuple[str, list[str], list[Fix]]:
+    python, path, name = context.python, group[0].path, module_name(group[0].path)
+    built_for = listed(dict.fromkeys(mismatch.built_for for mismatch in group), 4)
+    if group[0].severity == "note":
+        remedy = Fix("remove it if no other Python uses this folder")
+        return f"for {built_for}, and will be passed over for the one beside it", [], [remedy]
+    notes = []
+    if not name.fits(python) or python.debug:
+        bare = "_d.pyd" if python.debug else ".pyd"
+        notes.append(f"this Python imports only names that end in {python.extension_suffix} or {bare}.")
+    if name.tag.startswith("abi3"):
+        remedy = _name_it_pyd(context, path, name.stem)
+        return "named for the stable ABI as on Linux, so no Windows Python finds it", notes, [remedy]
+    remedies = _rebuild_for(context, path, python)
+    return f"built for {built_for}, and cannot be imported by {python.label}", notes, remedies
+
+
+def _name_it_pyd(context: LoadContext, path: str, stem: str) -> Fix:
+    return Fix(f"name it {stem}.pyd", renaming(context, path, f"{stem}.pyd"), changes=("environment",))
+
+
+def _rebuild_for(context: LoadContext, path: str, python: Interpreter) -> list[Fix]:
+    owner = context.ownership.of(path)
+    if owner and (again := fixes.reinstall_if_published(python, owner)):
+        return [replace(again[0], summary=f"reinstall {owner.name} with this Python")]
+    summary = f"rebuild it with {python.label}, in its project's folder, after deleting the old build folder"
+    return [Fix(summary, (install_command(python, ["."], reinstall=True),), changes=("sources",))]

@@ -7,3 +7,105 @@ releases, or a stale copy of the DLL is found ahead of the right one.
 What to do: Install the versions that belong together, or rebuild the importer against the DLL that is installed. If a
 stale copy hides the right one, take it out of the way.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.fixes.pairing import reconcile, unmet_requirement
+from buildcheck.analysis.loader.diagnosis.describing import (
+    is_on_this_windows,
+)
+from buildcheck.analysis.loader.diagnosis.symbols import hidden_copy, lacking_by_cause, lacking_finding
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Problem
+from buildcheck.analysis.loader.system import ships_with_windows
+from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
+from buildcheck.environment.interpreter import runtime_named
+from buildcheck.knowledge import loader_messages as windows
+from buildcheck.knowledge.dll_owners import owner_of
+from buildcheck.rules.loading.vc_runtime_too_old import newer_runtime
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.logs.context import LogContext
+
+
+@load_error(windows.PROCEDURE, windows.ORDINAL)
+def procedure_not_found(failed: FailedLoad) -> Cause:
+    reinstall = Fix("reinstall or rebuild it for the versions of torch, CUDA or Qt that are installed")
+    why = "a DLL that it uses is another version, which lacks a function"
+    return failed.cause("symbol-missing", why, [failed.ask_the_machine(), reinstall])
+
+
+@log_pattern(r"procedure entry point (\S{1,400}) could not be located", r"The ordinal (\d{1,6}) could not be located")
+def entry_point_missing(match: Match, log: LogContext) -> Cause | None:
+    binary = BINARY_NAME.search(match.rest_of_message)
+    return procedure_not_found(FailedLoad(windows.PROCEDURE, binary[0] if binary else "a program", match, log))
+
+
+@log_pattern(
+    r"operator (torchvision)::nms does not exist", r"Couldn't load custom C\+\+ ops\. This can happen if your PyTorch"
+)
+def operators_not_loaded(match: Match, log: LogContext) -> Cause:
+    remedies = [fixes.diagnose_import("torchvision"), Fix("install the torchvision that was published with this torch")]
+    message = "torchvision could not load its operators; most often it was built for another torch"
+    return Cause("symbol-missing", "torchvision", message, remedies)
+
+
+@load_check("symbols", stage="faults")
+def lacking_symbols(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    for problems in lacking_by_cause(context, inspection.problems("symbols")):
+        if not hidden_copy(context, problems[0]):
+            notes, remedies = _explain(context, problems[0])
+            yield lacking_finding(context, problems, "symbol-missing", notes=notes, fixes=remedies)
+
+
+def _explain(context: LoadContext, problem: Problem) -> tuple[list[str], list[Fix]]:
+    found, python, load = problem.fault.path, context.python, problem.load
+    name, importer = paths.name(found), problem.importer.name
+    dependant, provider = context.ownership.of(problem.importer.path), context.ownership.of(found)
+    owner = owner_of(name)
+    if runtime_named(name):
+        fix = Fix(f"rebuild it for {python.label}, or use the Python that it was built for")
+        return [f"{importer} was built for another release of Python."], [fix]
+    if owner and owner.kind == "vc-runtime":
+        note = f"{context.shown(found)} is older than the compiler that built {importer}."
+        return [note], [newer_runtime(context, found)]
+    if copies := context.copies(name, load.process.arch, problem.fault.symbols, load.node.path):
+        return _stale_copy(context, problem, copies[0], is_anothers=provider is not None and provider != dependant)
+    if dependant and provider and dependant != provider:
+        note = f"{dependant.label} was built against another build of {provider.name} than {provider.version}."
+        if requirement := unmet_requirement(dependant, provider, python):
+            note = f"{dependant.label} requires {requirement}, and {provider.label} is installed."
+        return [note], reconcile(dependant, provider, context.ownership.distributions, python)
+    if not provider and ships_with_windows(name) and paths.relative(found, context.system.root or "?"):
+        fix = Fix("update Windows, or use an older release of the package", changes=("system",))
+        return [f"{importer} was built for a newer Windows."], [fix]
+    remedies = fixes.reinstall_if_published(python, dependant if dependant == provider else None)
+    remedies.append(Fix(f"use the {name} that {importer} was linked against, or rebuild {importer} against this one"))
+    if owner and owner.kind == "driver":
+        remedies += fixes.obtain(owner, [name], python)
+    return [], remedies
+
+
+def _stale_copy(context: LoadContext, problem: Problem, good: str, *, is_anothers: bool) -> tuple[list[str], list[Fix]]:
+    found, folder = problem.fault.path, paths.parent(good)
+    found_in = next(link.node.found_in for link in problem.importer.links if link.node.path == found)
+    notes = [f"{context.shown(good)} has what is needed, but {context.shown(found)} is found first ({found_in})."]
+    if found_in == "Windows" and is_on_this_windows(context, good):
+        return notes, [fixes.add_dll_directory(folder)]
+    if is_anothers or not is_on_this_windows(context, found):
+        summary = f"replace {context.shown(found)} with {context.shown(good)}, or load that one first with ctypes"
+        return notes, [Fix(summary)]
+    remedy = fixes.set_aside(found, "take the stale copy out of the way")
+    if paths.key(folder) not in (paths.key(directory.folder) for directory in problem.importer.search):
+        remedy = remedy.then(fixes.add_dll_directory(folder), f"{remedy.summary}, and add the other's folder in Python")
+    return notes, [remedy]

@@ -6,3 +6,63 @@ lacks the file it is an error.
 
 What to do: Install Microsoft's Redistributable. A wheel's author can bundle the DLLs with `delvewheel repair`.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.loader.diagnosis.describing import (
+    affected,
+    are,
+    cannot,
+    dlls_of,
+    finding,
+    leading,
+)
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Problem
+from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
+from buildcheck.analysis.logs.matching import Cause
+from buildcheck.core.findings import Finding
+from buildcheck.core.wording import listed
+from buildcheck.knowledge import loader_messages as windows
+from buildcheck.knowledge.dll_owners import Owner, owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+
+
+@load_error(windows.MODULE)
+def redistributable_reported_absent(failed: FailedLoad) -> Cause | None:
+    if "Redistributable is not installed" not in failed.match.before:  # The package has looked for it.
+        return None
+    why = "the Visual C++ Redistributable is not installed"
+    return failed.cause("vc-runtime-missing", why, [fixes.install_redistributable()])
+
+
+@load_check("DLLs", stage="faults")
+def absent_runtime(inspection: Inspection) -> Iterator[Finding]:
+    for cause, problems in inspection.missing.items():
+        if cause.kind == "vc-runtime":
+            yield _runtime_finding(inspection.context, leading(problems))
+
+
+def _runtime_finding(context: LoadContext, problems: list[Problem]) -> Finding:
+    dlls, is_clean = dlls_of(problems), context.system.is_clean
+    owner = owner_of(dlls[0]) or Owner("vc-runtime", "")
+    if is_clean:
+        message = f"{affected(problems)} will load only where {owner.product} is installed, for {listed(dlls, 4)}"
+    else:
+        message = f"{cannot(problems)}, because {are(dlls)} missing: {owner.product} is not installed, or is too old"
+    return finding(
+        context,
+        problems,
+        "vc-runtime-missing",
+        message,
+        ending="not on a clean machine" if is_clean else "not found",
+        fixes=fixes.obtain(owner, dlls, context.python, problems[0].load.process.arch),
+        at_most="warning" if is_clean else "error",
+    )

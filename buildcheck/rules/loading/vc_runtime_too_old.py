@@ -8,3 +8,78 @@ conda's own copy outranks the one in System32.
 What to do: Update the copy that wins, or import the newer package first. An author can define
 `_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR` to stay compatible with old runtimes.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.loader.conflicts import needs_new_runtime, old_runtime_version
+from buildcheck.analysis.loader.diagnosis.describing import (
+    cannot,
+    finding,
+    grouped,
+    is_on_this_windows,
+    package_of,
+)
+from buildcheck.analysis.loader.graph import Fault
+from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.loads import Load, Problem, reached
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
+from buildcheck.rules.loading.dll_conflict import clash_finding
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inspection import Inspection
+
+
+@load_check("symbols", stage="hazards")
+def old_runtime_answers(inspection: Inspection) -> Iterator[Finding]:
+    for found in old_runtime_findings(inspection.context, inspection.loads):
+        # A real process has got through these loads.
+        yield replace(found, severity="warning") if inspection.loaded else found
+
+
+@load_check("conflicts between packages", stage="hazards")
+def old_runtime_imported_first(inspection: Inspection) -> Iterator[Finding]:
+    context = inspection.context
+    for clash in inspection.package_dlls.clashes:
+        if clash.old_version:
+            why = f"its {paths.name(clash.rival)} is version {clash.old_version}, and is then used by both"
+            yield clash_finding(context, clash, "vc-runtime-too-old", why, [newer_runtime(context, clash.rival)])
+
+
+def old_runtime_findings(context: LoadContext, loads: Sequence[Load]) -> Iterator[Finding]:
+    """For loads in which an old msvcp140.dll is the one that answers."""
+    problems = [
+        Problem(load, chain, Fault("symbols", link.node.name, link.node.path))
+        for load, chain in reached(loads)
+        for link in chain.node.links
+        if link.node.name.lower().startswith("msvcp140")
+        and needs_new_runtime(context.image(chain.node.path), link.symbols)
+        and old_runtime_version(context, link.node.path)
+    ]
+    for path, group in grouped(problems, lambda problem: problem.fault.path).items():
+        note = f"{group[0].importer.name} was built by MSVC 14.40 or later, and crashes at its first std::mutex lock."
+        remedies = [newer_runtime(context, path)]
+        winner, loser = package_of(context, path), group[0].load.name.partition(".")[0]
+        if group[0].load.session is None and winner and winner != loser:
+            remedies.insert(0, fixes.import_first(loser, winner))
+        version = old_runtime_version(context, path)
+        message = f"{cannot(group)} safely, because {context.shown(path)} is too old: version {version}"
+        yield finding(context, group, "vc-runtime-too-old", message, ending="too old", notes=[note], fixes=remedies)
+
+
+def newer_runtime(context: LoadContext, old: str) -> Fix:
+    """The fix for a Visual C++ runtime DLL that is too old, by where it is."""
+    python = context.python
+    own_folders = map(paths.key, (python.base_prefix, *python.conda_dll_folders))
+    if python.origin == "conda" and paths.key(paths.parent(old)) in own_folders:
+        return fixes.update_conda_runtime(python)
+    if not context.system.is_clean and paths.relative(old, context.system.root):
+        return fixes.install_redistributable(python.arch, update=True)
+    why = f"take {context.shown(old)} out of the way, so that the Redistributable's is used"
+    return fixes.set_aside(old, why) if is_on_this_windows(context, old) else Fix(why)

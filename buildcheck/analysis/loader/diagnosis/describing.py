@@ -9,8 +9,10 @@ from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location, Severity
-from buildcheck.core.wording import counted
-from buildcheck.machine.archives import MountingMachine
+from buildcheck.core.steps import RenameFile
+from buildcheck.core.wording import counted, listed, shortened
+from buildcheck.formats.pe.demangle import readable
+from buildcheck.formats.pe.image import Symbol
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -51,17 +53,26 @@ def cannot(problems: Sequence[Problem]) -> str:
     return f"{affected(problems)} cannot {verb}"
 
 
-def archive_holding(context: LoadContext, path: str) -> str | None:
-    return context.machine.archive_of(path) if isinstance(context.machine, MountingMachine) else None
+def are(dlls: Sequence[str]) -> str:
+    return f"{listed(dlls, 4)} {'is' if len(dlls) == 1 else 'are'}"
+
+
+def shown_symbol(symbol: Symbol) -> str:
+    return f"ordinal {symbol}" if isinstance(symbol, int) else shortened(readable(symbol), 160)
 
 
 def is_on_this_windows(context: LoadContext, path: str) -> bool:
     """Whether a command for a Windows shell could name the file."""
-    return not path.startswith("/") and archive_holding(context, path) is None
+    return not path.startswith("/") and context.images.archive_holding(path) is None
+
+
+def renaming(context: LoadContext, path: str, new_name: str) -> tuple[RenameFile, ...]:
+    """The step that renames a file, where a command can."""
+    return (RenameFile(path, new_name),) if is_on_this_windows(context, path) else ()
 
 
 def location_of(context: LoadContext, path: str) -> Location:
-    return Location(archive_holding(context, path) or path)
+    return Location(context.images.archive_holding(path) or path)
 
 
 def chain_of(context: LoadContext, problem: Problem) -> tuple[str, ...]:
@@ -123,3 +134,7 @@ def package_of(context: LoadContext, path: str) -> str:
 def owner_label(context: LoadContext, path: str) -> str:
     owner = context.ownership.of(path)
     return owner.label if owner else package_of(context, path) or paths.parent(path)
+
+
+def owned_file(context: LoadContext, path: str) -> str:
+    return f"{context.shown(path)} ({owner_label(context, path)})"

@@ -1,0 +1,88 @@
+"""Some modelled loads and what follows from them, as the rules see it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import get_args
+
+from buildcheck.analysis.loader.conflicts import PackageDlls
+from buildcheck.analysis.loader.context import LoadContext
+from buildcheck.analysis.loader.diagnosis.missing import MissingCause, missing_by_cause
+from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
+from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
+from buildcheck.analysis.loader.graph import DependencyChain, FaultKind
+from buildcheck.analysis.loader.hooks import LOAD_CHECKS, Stage
+from buildcheck.analysis.loader.loads import Load, Problem, problems_of, reached
+from buildcheck.core.findings import Finding
+from buildcheck.core.progress import working_on
+from buildcheck.core.rule import causes_of
+
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+
+@dataclass
+class Inspection:
+    context: LoadContext
+    loads: Sequence[Load]
+    _: KW_ONLY
+    # The given files that do not fit the Python, and so are not among the loads.
+    mismatches: Sequence[AbiMismatch] = ()
+    # Of a real process: the files that it has loaded, and each package's loads as if it had been imported alone.
+    loaded: Sequence[str] = ()
+    apart: Sequence[Load] | None = None
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(self.context)
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        return [
+            problem._replace(doubt=self.uncertainty.may_avoid(problem))
+            for problem in problems_of(self.loads)
+            if not self.context.is_supplied(problem.fault.dll)
+        ]
+
+    def problems(self, kind: FaultKind) -> list[Problem]:
+        return [problem for problem in self._problems if problem.fault.kind == kind]
+
+    @cached_property
+    def for_other_python(self) -> set[Load]:
+        return {problem.load for problem in self.problems("python")}
+
+    @cached_property
+    def missing(self) -> dict[MissingCause, list[Problem]]:
+        return missing_by_cause(self.context, self.uncertainty, self.problems("missing"), self.for_other_python)
+
+    @cached_property
+    def reached(self) -> list[tuple[Load, DependencyChain]]:
+        return list(reached(self.loads))
+
+    @cached_property
+    def package_dlls(self) -> PackageDlls:
+        return PackageDlls(self.context, self.loads if self.apart is None else self.apart)
+
+    def judge(self, stages: Sequence[Stage] = STAGES) -> Iterator[tuple[str, Finding]]:
+        """Each finding with the title of its check. Within a stage, causes come before what may follow from them."""
+        for stage in stages:
+            found: list[tuple[str, Finding]] = []
+            for check in LOAD_CHECKS.entries():
+                if check.stage == stage:
+                    working_on(f"checking {check.title}")
+                    found += ((check.title, finding) for finding in check.judge(self))
+            rules = {finding.rule for _, finding in found}
+            yield from sorted(found, key=lambda pair: len(causes_of(pair[1].rule) & rules))
+
+
+def fault_findings(context: LoadContext, loads: Sequence[Load]) -> list[Finding]:
+    """What stops these loads."""
+    return [finding for _, finding in Inspection(context, loads).judge(["faults"])]
+
+
+def hazard_findings(
+    context: LoadContext, loads: Sequence[Load], *, loaded: Sequence[str], apart: Sequence[Load]
+) -> list[Finding]:
+    """What did not stop a real process, but may in another order, at a later call or on another machine."""
+    return [finding for _, finding in Inspection(context, loads, loaded=loaded, apart=apart).judge(["hazards"])]

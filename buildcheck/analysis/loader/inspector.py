@@ -1,0 +1,113 @@
+"""Model the loading of some files, and put it to every rule. Nothing in the files is run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from buildcheck.analysis.loader.context import LoadContext
+from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch, mismatch_of
+from buildcheck.analysis.loader.hooks import LOAD_CHECKS
+from buildcheck.analysis.loader.inputs import Group, open_search_path, python_for
+from buildcheck.analysis.loader.inspection import Inspection
+from buildcheck.analysis.loader.layout import Images, Layout
+from buildcheck.analysis.loader.planner import LoadPlanner
+from buildcheck.analysis.loader.system import System
+from buildcheck.core import paths
+from buildcheck.core.findings import Check, Finding, outcome_of
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.machine.base import Machine
+
+
+@dataclass(frozen=True)
+class InspectionResult:
+    # One for each Python that the files were judged for.
+    inspections: tuple[Inspection, ...]
+    files: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    checks: tuple[Check, ...]
+
+    @property
+    def context(self) -> LoadContext:
+        return self.inspections[0].context
+
+
+def inspect_environment(
+    machine: Machine,
+    python: Interpreter,
+    folders: Sequence[str],
+    *,
+    dll_folders: Sequence[str] = (),
+    supplied: Sequence[str] = (),
+) -> InspectionResult:
+    """`folders` are entries of that Python's sys.path, in its order."""
+    group = Group(python, open_search_path(machine, folders), python_is_named=True)
+    system = System.of(machine) if machine.is_windows else System()
+    return inspect_groups(Images(machine), system, [group], dll_folders=dll_folders, supplied=supplied)
+
+
+def inspect_groups(
+    images: Images, system: System, groups: Sequence[Group], *, dll_folders: Sequence[str], supplied: Sequence[str]
+) -> InspectionResult:
+    inspections = [_inspection(_context(images, system, group, supplied), group, dll_folders) for group in groups]
+    found = dict.fromkeys(pair for inspection in inspections for pair in inspection.judge())
+    titles = dict.fromkeys(check.title for check in LOAD_CHECKS.entries())
+    checks = [outcome_of(title, (finding for own, finding in found if own == title)) for title in titles]
+    if system.is_clean:
+        checks.append(Check("symbols of Windows' own DLLs", "skipped", "a clean machine has no files to read"))
+    inputs = [each for group in groups for each in group.inputs]
+    files = tuple(dict.fromkeys(path for each in inputs for path in each.places))
+    unread = [reason for each in inputs for reason in each.unreadable]
+    unread += (f"{path} {images[path]}" for path in files if images.is_out_of_reach(path))
+    checks += (Check("input", "skipped", reason, essential=True) for reason in dict.fromkeys(unread))
+    return InspectionResult(tuple(inspections), files, tuple(finding for _, finding in found), tuple(checks))
+
+
+def _context(images: Images, system: System, group: Group, supplied: Sequence[str]) -> LoadContext:
+    machine = images.machine
+    sites = [each.site for each in group.inputs]
+    # An installer moves a wheel's .data/platlib into site-packages, and .data/data into the environment.
+    data = [folder for site in dict.fromkeys(sites) for folder in machine.glob(site, "*.data/*")]
+    sites += [folder for folder in data if paths.name(folder) in ("platlib", "purelib")]
+    prefixes = [group.python.prefix, *(each.prefix for each in group.inputs)]
+    prefixes += [folder for folder in data if paths.name(folder) == "data"]
+    layout = Layout(machine, images, sites, list(filter(None, prefixes)), group.python.site_folders)
+    places = {path: place for each in group.inputs for path, place in each.places.items()}
+    named = [each.path for each in group.inputs if each.is_file]
+    return LoadContext(layout, system, group.python, places, supplied=supplied, named=named)
+
+
+def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) -> Inspection:
+    modules, mismatches = _importable_modules(context, group)
+    planner = LoadPlanner(context, list(map(context.machine.absolute, dll_folders)), group.python_is_named)
+    return Inspection(context, planner.loads(modules), mismatches=mismatches)
+
+
+def _importable_modules(context: LoadContext, group: Group) -> tuple[dict[str, Interpreter], list[AbiMismatch]]:
+    """Each sound module with the Python to load it in, and the files that do not fit the group's Python."""
+    modules, mismatches = {}, []
+    for path in context.places:
+        if (image := context.image(path)) is None:
+            continue
+        if paths.suffix(path) != ".pyd":
+            is_for_python = group.python_is_named and path in context.named and image.is_dll
+            if is_for_python and not image.loads_into(context.python.arch):
+                mismatches.append(AbiMismatch(path, "arch-mismatch", image.arch, "error"))
+            continue
+        python = _own_python(context, group, path)
+        mismatch = mismatch_of(context, path, image, context.python)
+        if mismatch and mismatch.severity == "error" and python != context.python:
+            # The group's Python is only a guess, so the module is judged for its own, and the mix is pointed out.
+            mismatch = mismatch_of(context, path, image, python) or mismatch._replace(severity="warning")
+        if mismatch:
+            mismatches.append(mismatch)
+        if mismatch is None or mismatch.severity == "warning":
+            modules[path] = python
+    return modules, mismatches
+
+
+def _own_python(context: LoadContext, group: Group, path: str) -> Interpreter:
+    own = python_for(path, context.images, context.python) or context.python
+    if group.version_is_stated:
+        own = replace(context.python, arch=own.arch)
+    return replace(own, arch=context.python.arch) if group.arch_is_stated else own
