@@ -1,16 +1,14 @@
-"""The check for includes that MSVC cannot find."""
+"""Find the includes that MSVC cannot find."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from buildcheck.analysis.fixes.sources import posix_header_fixes
-from buildcheck.analysis.sources.reach import Compilation, Exclusions
+from buildcheck.analysis.sources.reach import Compilation, Exclusions, Sources
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix, Location, Severity
-from buildcheck.core.wording import counted, shortened
+from buildcheck.core.findings import Finding, Severity
 from buildcheck.formats.c.preprocessor import Include
 from buildcheck.knowledge.portability import header_kind, may_be_a_projects_own, port_of
 from buildcheck.project.folders import is_beside_the_build, is_for_another_platform
@@ -18,11 +16,10 @@ from buildcheck.project.selection import Selection
 from buildcheck.project.targets import Plan
 from buildcheck.project.tree import Tree
 
-_MOST_SHOWN = 5
 _NOT_KNOWN = "no build file that was read says that Windows builds this code; if it does not, nothing is wrong"
 
 
-class _Use(NamedTuple):
+class UnixInclude(NamedTuple):
     header: str
     path: str
     line: int
@@ -30,18 +27,20 @@ class _Use(NamedTuple):
     note: str
 
 
-def header_findings(tree: Tree, plan: Plan, compilations: Sequence[Compilation], selection: Selection) -> list[Finding]:
-    uses: dict[tuple[str, int], _Use] = {}
+def unix_includes(sources: Sources) -> list[list[UnixInclude]]:
+    """Grouped by header and severity."""
+    tree, plan, compilations, selection = sources.tree, sources.plan, sources.compilations, sources.selection
+    uses: dict[tuple[str, int], UnixInclude] = {}
     for compilation in compilations:
         for use in _uses_in_target(compilation, plan, selection):
             if use.severity == "error" or (use.path, use.line) not in uses:
                 uses[use.path, use.line] = use
     built = {path for compilation in compilations for path in compilation.certain}
     uses |= {(use.path, use.line): use for use in _uses_elsewhere(tree, plan, built, selection)}
-    by_header: dict[tuple[str, Severity], list[_Use]] = defaultdict(list)
+    by_header: dict[tuple[str, Severity], list[UnixInclude]] = defaultdict(list)
     for _, use in sorted(uses.items()):
         by_header[use.header.lower(), use.severity].append(use)
-    return [*_refusals(tree, compilations, selection), *(_finding(tree, group) for group in by_header.values())]
+    return list(by_header.values())
 
 
 def _is_missing(include: Include) -> bool:
@@ -49,7 +48,7 @@ def _is_missing(include: Include) -> bool:
     return bool(is_candidate) and not (include.is_quoted and may_be_a_projects_own(include.header))
 
 
-def _uses_in_target(compilation: Compilation, plan: Plan, selection: Selection) -> Iterator[_Use]:
+def _uses_in_target(compilation: Compilation, plan: Plan, selection: Selection) -> Iterator[UnixInclude]:
     tree, target = compilation.tree, compilation.target
     machine = tree.machine
     installed = paths.split_list(machine.environment.get("INCLUDE", "")) if machine.is_windows else []
@@ -74,10 +73,10 @@ def _uses_in_target(compilation: Compilation, plan: Plan, selection: Selection) 
                 doubt = ""
             purpose = f"for {target.label}" if target.is_extension else "on Windows"
             note = doubt or f"{tree.shown(target.location.file)} builds this {purpose}"
-            yield _Use(header, path, include.line, "warning" if doubt else "error", note)
+            yield UnixInclude(header, path, include.line, "warning" if doubt else "error", note)
 
 
-def _uses_elsewhere(tree: Tree, plan: Plan, built: set[str], selection: Selection) -> Iterator[_Use]:
+def _uses_elsewhere(tree: Tree, plan: Plan, built: set[str], selection: Selection) -> Iterator[UnixInclude]:
     exclusions = Exclusions(tree, plan)
     for path in selection.files(tree):
         if path in built or not any(map(header_kind, tree.mentioned(path))):
@@ -90,44 +89,11 @@ def _uses_elsewhere(tree: Tree, plan: Plan, built: set[str], selection: Selectio
             if not tree.ending_in(include.header) and not exclusions.excludes(path):
                 is_error = is_internal and not is_aside
                 severity: Severity = "error" if is_error else "warning"
-                yield _Use(include.header, path, include.line, severity, "" if is_error else _NOT_KNOWN)
+                yield UnixInclude(include.header, path, include.line, severity, "" if is_error else _NOT_KNOWN)
 
 
-def _finding(tree: Tree, uses: list[_Use]) -> Finding:
-    header, files = uses[0].header, list(dict.fromkeys(use.path for use in uses))
-    who = f"{tree.shown(files[0])} includes" if len(files) == 1 else f"{counted(len(files), 'file')} include"
-    kind = "an internal header of glibc or libstdc++" if header_kind(header) == "glibc" else "a POSIX header"
-    evidence = [f"{tree.shown(use.path)}:{use.line}: #include <{use.header}>" for use in uses]
-    if len(evidence) > _MOST_SHOWN:
-        evidence[_MOST_SHOWN - 1 :] = [f"and {len(evidence) - _MOST_SHOWN + 1:,} more"]
-    return Finding(
-        "posix-header",
-        uses[0].severity,
-        header,
-        f"{who} {header}, {kind} that MSVC does not have",
-        tuple(evidence),
-        notes=tuple(dict.fromkeys(use.note for use in uses if use.note))[:3],
-        fixes=tuple(posix_header_fixes(header)),
-        locations=tuple(Location(tree.shown(use.path), use.line) for use in uses),
-    )
+def header_findings(tree: Tree, plan: Plan, compilations: object, selection: Selection) -> list[Finding]:
+    """Until scan calls check_sources."""
+    from buildcheck.analysis.sources.checking import check_sources
 
-
-def _refusals(tree: Tree, compilations: Sequence[Compilation], selection: Selection) -> Iterator[Finding]:
-    """A file that is built although it says that it cannot be. What else it lacks follows from that."""
-    refusing = {
-        path: (reading.refusal, compilation.target)
-        for compilation in compilations
-        for path, reading in compilation.certain.items()
-        if reading.refusal and not compilation.target.doubt and selection.covers(path, compilation.target)
-    }
-    for path, (refusal, target) in refusing.items():
-        shown = tree.shown(path)
-        yield Finding(
-            "compile-error",
-            "warning",
-            shown,
-            f"{shown} stops MSVC with #error, and {target.label} uses it",
-            (f"{shown}:{refusal.line}: #error {shortened(' '.join(refusal.argument.split()))}",),
-            fixes=(Fix("leave the file out of the Windows build, or port it"),),
-            locations=(Location(shown, refusal.line),),
-        )
+    return check_sources([Sources(tree, plan, selection)])[0]

@@ -1,4 +1,4 @@
-"""The check that an Extension's sources define the init function that its name calls for."""
+"""Whether an Extension's sources define the init function that its name calls for."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from buildcheck.analysis.fixes.loading import export_init_function, init_function
+from buildcheck.analysis.fixes.loading import init_function
 from buildcheck.analysis.sources.reach import Compilation
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix, Location
-from buildcheck.core.wording import listed
 from buildcheck.formats.c.lexer import code_of, lines_between, without_literals
 from buildcheck.formats.c.preprocessor import macro_name
 from buildcheck.project.folders import COMPILED_SUFFIXES
 from buildcheck.project.selection import Selection
+from buildcheck.project.targets import Target
 from buildcheck.project.tree import Tree
 
 _INIT = re.compile(
@@ -41,6 +40,14 @@ class _Init(NamedTuple):
     is_left_out: bool
 
 
+class MissingInit(NamedTuple):
+    target: Target
+    module: str
+    # The init functions of other modules, or its own where a guard leaves that out.
+    inits: list[_Init]
+    doubt: str
+
+
 @dataclass
 class _FileInits:
     inits: list[_Init] = field(default_factory=list)
@@ -54,7 +61,10 @@ class InitCheck:
         self._tree, self._selection = tree, selection
         self._files: dict[str, _FileInits] = {}
 
-    def finding(self, compilation: Compilation) -> Finding | None:
+    def finding(self, compilation: Compilation) -> None:
+        """Until scan calls check_sources."""
+
+    def missing(self, compilation: Compilation) -> MissingInit | None:
         target = compilation.target
         *package, module = target.module.replace("/", ".").split(".")
         module = package[-1] if module == "__init__" and package else module
@@ -64,7 +74,9 @@ class InitCheck:
             return None
         files = [self._inits_in(path) for path in compilation.possible if not _BINDING_LIBRARY.search(path)]
         inits = [init for file in files for init in file.inits]
-        names = {module, init_function(module).partition("_")[2], *(("__init__",) * target.module.endswith("__init__"))}
+        names = {module, init_function(module).partition("_")[2]}
+        if target.module.endswith("__init__"):
+            names.add("__init__")
         settings = " ".join([*target.defines, *(word.text for word in target.options)])
         if "PyInit" in settings or any(file.is_opaque or names & file.possible for file in files):
             return None
@@ -72,8 +84,8 @@ class InitCheck:
         if any(init.module in names for init in compiled) or self._names_come_from_macros(compilation, compiled):
             return None
         if left_out := [init for init in inits if init.module in names]:
-            return None if target.doubt else self._report(compilation, module, left_out, "")
-        return self._report(compilation, module, compiled, self._doubt(compilation, bool(compiled)))
+            return None if target.doubt else MissingInit(target, module, left_out, "")
+        return MissingInit(target, module, compiled, self._doubt(compilation, bool(compiled)))
 
     def _has_every_source(self, compilation: Compilation) -> bool:
         target = compilation.target
@@ -132,31 +144,3 @@ class InitCheck:
                 if is_unseen and not is_known and include.is_compiled is not False:
                     return f"{include.header or 'a header'}, which was not found, may define the function"
         return "" if has_other_init else target.doubt
-
-    def _report(self, compilation: Compilation, module: str, inits: list[_Init], doubt: str) -> Finding:
-        target, shown = compilation.target, self._tree.shown
-        others = list(dict.fromkeys(init.module for init in inits if not init.is_left_out))
-        fixes = export_init_function(module, others[0] if len(others) == 1 else "")
-        if others:
-            found = f"its sources define only {listed(map(init_function, others))}"
-        elif inits:
-            found = "a platform guard leaves it out on Windows"
-            fixes = [Fix("move the function out of the guard, or leave the extension out on Windows")]
-        else:
-            found = "its sources define no init function"
-            fixes.append(Fix("if it is a plain library, for ctypes or torch.ops, define the function to return NULL"))
-        declared = Location(shown(target.location.file), target.location.line)
-        at_line = f":{declared.line}" if declared.line else ""
-        return Finding(
-            "pyinit-missing",
-            "warning" if doubt else "error",
-            target.module,
-            f"{target.label} needs {init_function(module)}, but {found}",
-            (
-                f"{declared.file}{at_line}: {target.module}",
-                *(f"{shown(init.path)}:{init.line}: {init.text}" for init in inits[:4]),
-            ),
-            notes=(doubt or "setuptools tells link.exe to export the function, so the link stops with error LNK2001",),
-            fixes=tuple(fixes),
-            locations=(*(Location(shown(init.path), init.line) for init in inits), declared),
-        )

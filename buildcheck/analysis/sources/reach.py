@@ -10,6 +10,7 @@ from buildcheck.core import paths
 from buildcheck.formats.c.preprocessor import Include, Reading, defined_as, macro_name
 from buildcheck.knowledge.msvc_macros import Macro
 from buildcheck.project.folders import is_for_another_platform, windows_counterparts
+from buildcheck.project.selection import Selection
 from buildcheck.project.targets import Plan, Target
 from buildcheck.project.tree import Tree, header_ending
 
@@ -64,8 +65,25 @@ class Compilation:
         return found
 
 
+class Sources:
+    """One project, and what was chosen of it."""
+
+    def __init__(self, tree: Tree, plan: Plan, selection: Selection) -> None:
+        self.tree, self.plan, self.selection = tree, plan, selection
+        self.compilations = [Compilation(tree, target) for target in plan.targets]
+
+    @cached_property
+    def built(self) -> set[str]:
+        """The chosen files that are sure to be compiled."""
+        return {path for each in self.compilations for path in each.certain if self.selection.covers(path, each.target)}
+
+    @property
+    def scanned(self) -> set[str]:
+        return {*self.selection.files(self.tree), *self.built} - {*self.tree.unread, *self.tree.not_text}
+
+
 class Exclusions:
-    """Signs that Windows does not build a file that no target is known to use."""
+    """Evidence that Windows does not build a file that no target is known to use."""
 
     def __init__(self, tree: Tree, plan: Plan) -> None:
         self._tree = tree

@@ -7,10 +7,18 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 
-from buildcheck.formats.logs.code_pages import decode_log
 from buildcheck.formats.logs.prefilter import Stretch
 from buildcheck.formats.logs.wrapping import console_width, reaches_edge, unwrapped
+from buildcheck.machine.text import encoding_of
 
+# The ANSI and console code pages of the languages that MSVC is published in.
+_CODE_PAGES = (
+    *("cp1252", "cp850", "cp1250", "cp852", "cp1251", "cp866", "cp1254", "cp857"),
+    *("gb18030", "big5hkscs", "cp932", "cp949"),
+)
+# A Chinese PowerShell reads a tool's UTF-8 as GBK, in which an opening quote swallows the first letter of the name.
+_UTF8_READ_AS_GBK = re.compile("鈥[^\\x00-\\x7f]")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\(B)")
 # Colours whose escape character was lost, or spelled out, on the way.
 _BROKEN_COLOUR = re.compile(r"\[(?:[0-9][0-9;]{0,20}m|(?<=[\ufffd←␛\[]\[)0?[mK])")
@@ -48,7 +56,7 @@ class Passage:
 
 
 def passage_of(stretch: Stretch) -> Passage:
-    text = _without_colours(decode_log(stretch.data)).replace("\ufeff", "")
+    text = _without_colours(_decoded(stretch.data)).replace("\ufeff", "")
     numbers, raw = [], []
     for number, line in enumerate(text.split("\n"), stretch.first_line):
         for piece in line.rstrip("\r").split("\r"):  # A progress bar redraws its line.
@@ -69,6 +77,15 @@ def passage_of(stretch: Stretch) -> Passage:
             kept.append(numbers[index])
     starts = list(accumulate((len(line) + 1 for line in lines), initial=1))[:-1]
     return Passage("\n" + "".join(line + "\n" for line in lines), starts, kept)
+
+
+def _decoded(data: bytes) -> str:
+    """Each tool in a log chose its own encoding, so the code page is for the lines that are not UTF-8."""
+    lines = data.decode("utf-8", "surrogateescape").split("\n")
+    others = {line: line.encode("utf-8", "surrogateescape") for line in lines if _NOT_UTF8.search(line)}
+    code_page = encoding_of(b"\n".join(others.values()), _CODE_PAGES) or "cp1252"
+    text = "\n".join(others[line].decode(code_page, "replace") if line in others else line for line in lines)
+    return _UTF8_READ_AS_GBK.sub(lambda run: run[0].encode("gbk", "replace").decode("utf-8", "replace"), text)
 
 
 def _without_colours(text: str) -> str:

@@ -6,6 +6,7 @@ Those are its start, its end, and the blocks round each line that reads like an 
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF16_LE
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -66,7 +67,7 @@ def _blocks(chunks: Iterable[bytes]) -> Iterator[_Block]:
     position, line, rest = 0, 1, b""
     for chunk in chunks:
         # Zeros are what is left of UTF-16 that was appended to a plain log.
-        data, start = rest + (chunk.replace(b"\0", b"") if b"\0" in chunk else chunk), 0
+        data, start = rest + (chunk.replace(b"\0", b"").replace(BOM_UTF16_LE, b"") if b"\0" in chunk else chunk), 0
         while (limit := start + BLOCK) <= len(data):
             end = data.rfind(b"\n", start, limit) + 1 or data.rfind(b" ", start, limit) + 1 or limit
             block = data[start:end]

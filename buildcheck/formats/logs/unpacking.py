@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from buildcheck.machine.text import unicode_encoding
+from buildcheck.machine.text import encoding_of
 
 CHUNK = 1 << 16
 # Real logs shrink to between a tenth and a hundredth.
@@ -39,8 +39,8 @@ def text_chunks(stream: BinaryIO, gaps: list[str], *, trusted: bool = False) -> 
     start, chunks = _peek(iter(lambda: stream.read(CHUNK), b""))
     if start.startswith(_GZIP_MARK) and not trusted:
         start, chunks = _peek(_inflated(chunks, gaps))
-    if encoding := unicode_encoding(start):
-        start, chunks = _peek(_as_utf8(chunks, encoding) if encoding != "utf-8-sig" else chunks)
+    if b"\0" in start and (encoding := encoding_of(start[:4096]) or "").lower().startswith(("utf-16", "utf-32")):
+        start, chunks = _peek(_as_utf8(chunks, encoding))
     if not trusted:
         _refuse_binary(start)
     if b"\r" in start and b"\n" not in start:

@@ -22,14 +22,21 @@ from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic,
 )
+from buildcheck.analysis.sources.hook import source_check
+from buildcheck.core.findings import Finding, Location
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import counted
 from buildcheck.knowledge.portability import header_kind
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.sources.headers import UnixInclude
+    from buildcheck.analysis.sources.reach import Sources
+    from buildcheck.project.tree import Tree
 
 RULE = Rule(is_per_subject=True)
+_MOST_SHOWN = 5
 
 
 @log_diagnostic
@@ -42,3 +49,29 @@ def header_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
     what = "a POSIX header that Windows lacks" if kind == "posix" else "an internal header of GNU's libraries"
     message = f"{error.source_name} includes {header}, {what}"
     return Cause("posix-header", error.header_key, message, posix_header_fixes(header))
+
+
+@source_check("headers", when=lambda sources: sources.scanned, otherwise="there is no C, C++ or CUDA source")
+def includes_msvc_lacks(sources: Sources) -> list[Finding]:
+    from buildcheck.analysis.sources.headers import unix_includes
+
+    return [_finding(sources.tree, uses) for uses in unix_includes(sources)]
+
+
+def _finding(tree: Tree, uses: list[UnixInclude]) -> Finding:
+    header, files = uses[0].header, list(dict.fromkeys(use.path for use in uses))
+    who = f"{tree.shown(files[0])} includes" if len(files) == 1 else f"{counted(len(files), 'file')} include"
+    kind = "an internal header of glibc or libstdc++" if header_kind(header) == "glibc" else "a POSIX header"
+    evidence = [f"{tree.shown(use.path)}:{use.line}: #include <{use.header}>" for use in uses]
+    if len(evidence) > _MOST_SHOWN:
+        evidence[_MOST_SHOWN - 1 :] = [f"and {len(evidence) - _MOST_SHOWN + 1:,} more"]
+    return Finding(
+        "posix-header",
+        uses[0].severity,
+        header,
+        f"{who} {header}, {kind} that MSVC does not have",
+        tuple(evidence),
+        notes=tuple(dict.fromkeys(use.note for use in uses if use.note))[:3],
+        fixes=tuple(posix_header_fixes(header)),
+        locations=tuple(Location(tree.shown(use.path), use.line) for use in uses),
+    )

@@ -10,20 +10,23 @@ Windows.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic,
 )
+from buildcheck.analysis.sources.hook import source_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Fix
+from buildcheck.core.findings import Finding, Fix, Location
 from buildcheck.core.rule import Rule
 from buildcheck.core.wording import shortened
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.sources.reach import Sources
 
 RULE = Rule(is_generic=True)
 
@@ -64,3 +67,25 @@ def code_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
         notes.append("cl.exe ignored -std=c++..., which it spells /std:c++17 (D9002); that may be the cause.")
     message = f"{where} does not compile: {what}" if where else f"the build stopped at {what}"
     return Cause("compile-error", where or what, message, fixes, notes, source)
+
+
+@source_check("headers", when=lambda sources: sources.scanned, otherwise="there is no C, C++ or CUDA source")
+def file_refuses_msvc(sources: Sources) -> Iterator[Finding]:
+    """A file that is built although it says that it cannot be. What else it lacks follows from that."""
+    refusing = {
+        path: (reading.refusal, compilation.target)
+        for compilation in sources.compilations
+        for path, reading in compilation.certain.items()
+        if reading.refusal and not compilation.target.doubt and sources.selection.covers(path, compilation.target)
+    }
+    for path, (refusal, target) in refusing.items():
+        shown = sources.tree.shown(path)
+        yield Finding(
+            "compile-error",
+            "warning",
+            shown,
+            f"{shown} stops MSVC with #error, and {target.label} uses it",
+            (f"{shown}:{refusal.line}: #error {shortened(' '.join(refusal.argument.split()))}",),
+            fixes=(Fix("leave the file out of the Windows build, or port it"),),
+            locations=(Location(shown, refusal.line),),
+        )
