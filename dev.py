@@ -19,8 +19,8 @@ MYPY = [["mypy", "--platform", platform] for platform in ("linux", "win32")]
 # What each job installs, and the modules that it runs.
 JOBS = {
     "demo": (".", [["buildcheck", "demo"]]),
-    "test": (".[test]", [["pytest", "-n", "auto", "--maxprocesses", "4"]]),
-    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], *MYPY]),
+    "test": (".[test]", [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]]),
+    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], *MYPY, ["importlinter.cli"]]),
 }
 
 

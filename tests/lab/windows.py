@@ -11,7 +11,8 @@ _WINE_SETTINGS = {
     "WINEARCH": "win64",
     "WINEDEBUG": "-all",
     # Wine 8 aborts in the WMI query behind platform.system(), and its own ucrtbase lacks functions that NumPy calls.
-    "WINEDLLOVERRIDES": "mscoree=;mshtml=;wbemprox=;winedbg.exe=;ucrtbase=n,b",
+    # Each os.stat asks the mount manager, in another process, for the volume's number, which triples its cost.
+    "WINEDLLOVERRIDES": "mscoree=;mshtml=;wbemprox=;winedbg.exe=;mountmgr.sys=;ucrtbase=n,b",
     "KMP_AFFINITY": "disabled",  # Intel OpenMP asks for NUMA calls that Wine 8 lacks.
     "LANG": "C.UTF-8",
     "PATH": "/usr/bin:/bin",
