@@ -2,7 +2,7 @@
 
 python dev.py demo            run `buildcheck demo`
 python dev.py test [OPTION]   run the tests; the options go to pytest
-python dev.py lint            run ruff and mypy
+python dev.py lint            run ruff, mypy and import-linter
 """
 
 from __future__ import annotations
@@ -16,16 +16,16 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 MYPY = [["mypy", "--platform", platform] for platform in ("linux", "win32")]
-# What each job installs, and the modules that it runs.
+# What each job installs, and the programs that it runs.
 JOBS = {
     "demo": (".", [["buildcheck", "demo"]]),
     "test": (".[test]", [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]]),
-    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], *MYPY, ["importlinter.cli"]]),
+    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], *MYPY, ["lint-imports"]]),
 }
 
 
-def run_module(python: Path | str, *arguments: str) -> None:
-    if status := subprocess.run([python, "-m", *arguments], cwd=ROOT).returncode:
+def run(*argv: Path | str) -> None:
+    if status := subprocess.run(argv, cwd=ROOT).returncode:
         sys.exit(status)
 
 
@@ -34,11 +34,11 @@ def main() -> None:
     if job not in JOBS or sys.version_info[:2] < (3, 10):
         sys.exit(__doc__)
     if not any(PYTHON.parent.glob("pip*")):
-        run_module(sys.executable, "venv", str(ENVIRONMENT))
+        run(sys.executable, "-m", "venv", str(ENVIRONMENT))
     requirement, commands = JOBS[job]
-    run_module(PYTHON, "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
-    for command in commands:
-        run_module(PYTHON, *command, *options)
+    run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
+    for program, *arguments in commands:
+        run(PYTHON.with_name(program), *arguments, *options)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ def main(argv: list[str] | None = None, *, as_module: bool = False) -> int:
     except Exception as error:
         if os.environ.get("BUILDCHECK_TRACEBACK"):
             raise
-        complain(f"{type(error).__name__}: {error}. This is a bug in buildcheck; BUILDCHECK_TRACEBACK=1 shows where")
+        from buildcheck.cli.damage import explain_exception
+
+        complain(explain_exception(error))
     return COULD_NOT_DO_THE_JOB
 
 

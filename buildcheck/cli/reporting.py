@@ -6,14 +6,16 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from typing import TextIO
 
 from buildcheck.core import progress
 from buildcheck.core.console import wants_colour, write_bytes, write_text
 from buildcheck.core.findings import Report, parse_ignore
 from buildcheck.core.shell.render import SHELLS
 from buildcheck.machine.parent_shell import detect_shell
-from buildcheck.machine.report_files import prepare_output
+from buildcheck.machine.report_files import refuse_input, watching
 from buildcheck.machine.saving import append_lines, save_atomically
 from buildcheck.output.formats import FORMATS, render_report
 from buildcheck.output.style import Style
@@ -39,23 +41,24 @@ def add_python_argument(parser: argparse.ArgumentParser) -> None:
 
 def deliver(arguments: argparse.Namespace, activity: str, work: Callable[[], Report]) -> int:
     """Do the work, showing progress if it is slow; print its report; return the exit status."""
-    check_report_arguments(arguments)
-    with progress.shown(activity):
-        report = work()
-    return emit(arguments, report)
+    with reporting(arguments):
+        with progress.shown(activity):
+            report = work()
+        return emit(arguments, report)
 
 
-def check_report_arguments(arguments: argparse.Namespace) -> None:
-    """Refuse a mistake before the work, not after it."""
+def reporting(arguments: argparse.Namespace) -> AbstractContextManager[None]:
+    """Do the work and `emit` inside it: it refuses a mistake before the work, and keeps the report off the inputs."""
     for pattern in arguments.ignore:
         parse_ignore(pattern)
     others = {name: value for name, value in vars(arguments).items() if name not in ("output_file", "summary_file")}
-    inputs = [word for value in others.values() for word in (value if isinstance(value, list) else [value])]
-    for path in filter(None, (arguments.output_file, arguments.summary_file)):
-        prepare_output(path, [word for word in inputs if isinstance(word, str)])
+    words = [word for value in others.values() for word in (value if isinstance(value, list) else [value])]
+    outputs = [path for path in (arguments.output_file, arguments.summary_file) if path]
+    return watching(outputs, [word for word in words if isinstance(word, str)])
 
 
-def emit(arguments: argparse.Namespace, report: Report) -> int:
+def emit(arguments: argparse.Namespace, report: Report, *, text_to: TextIO | None = None) -> int:
+    """`text_to` takes the text report in place of standard output."""
     report = report.ignoring(arguments.ignore)
     style = Style(
         shell=arguments.shell or detect_shell(),
@@ -64,17 +67,19 @@ def emit(arguments: argparse.Namespace, report: Report) -> int:
         root=os.environ.get("GITHUB_WORKSPACE") or os.getcwd(),
     )
     if arguments.output_format == "text" or arguments.output_file:
-        on_terminal = replace(style, colour=wants_colour(arguments.color, sys.stdout), width=_terminal_width())
-        write_text(render_report(report, "text", on_terminal), sys.stdout)
+        stream = text_to or sys.stdout
+        on_terminal = replace(style, colour=wants_colour(arguments.color, stream), width=_terminal_width())
+        write_text(render_report(report, "text", on_terminal), stream)
     else:
         write_bytes(render_report(report, arguments.output_format, style).encode(), sys.stdout)
     if arguments.output_file:
-        save_atomically(
-            arguments.output_file, render_report(report, arguments.output_format, style).encode(), overwrite=True
-        )
+        refuse_input(arguments.output_file)
+        document = render_report(report, arguments.output_format, style)
+        save_atomically(arguments.output_file, document.encode(), overwrite=True)
     if arguments.summary_file:
+        refuse_input(arguments.summary_file)
         append_lines(arguments.summary_file, render_report(report, "markdown", style).splitlines())
-    return report.exit_status(style.fail_on)
+    return replace(report, findings=style.shown(report.findings)).exit_status(style.fail_on)
 
 
 def _terminal_width() -> int:

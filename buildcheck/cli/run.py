@@ -6,7 +6,7 @@ import argparse
 
 from buildcheck.cli.env import add_env_arguments, requirements_from
 from buildcheck.cli.inspect import add_loading_arguments, options_from
-from buildcheck.cli.reporting import add_python_argument, add_report_arguments, check_report_arguments, emit
+from buildcheck.cli.reporting import add_python_argument, add_report_arguments, emit, reporting
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.machine.live import LiveMachine
 
@@ -32,7 +32,6 @@ def run(arguments: argparse.Namespace) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command or not command[0]:
         raise BuildcheckError("there is no command to run. For example: buildcheck run -- pip install .")
-    check_report_arguments(arguments)
     from buildcheck.commands.run import RunOptions, run_build
 
     options = RunOptions(
@@ -44,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         activate=arguments.activate,
         keeps_stdout=arguments.output_format != "text" and not arguments.output_file,
     )
-    report, build_status = run_build(LiveMachine(), command, options)
-    status = emit(arguments, report)
+    with reporting(arguments):
+        report, build_status = run_build(LiveMachine(), command, options)
+        status = emit(arguments, report)
     return build_status or status

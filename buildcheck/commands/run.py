@@ -14,11 +14,12 @@ from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.commands.builds.artifacts import binaries_under, inspect_named, inspect_new
 from buildcheck.commands.builds.command import command_line, find_program, python_behind
 from buildcheck.commands.builds.reports import combined, no_preflight
-from buildcheck.commands.builds.transcript import Channel
+from buildcheck.commands.builds.transcript import Transcript
 from buildcheck.commands.env import check_environment, solved_environment
 from buildcheck.commands.inspect import InspectOptions
 from buildcheck.core import progress
 from buildcheck.core.console import write_text
+from buildcheck.core.credentials import mask_credentials
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Check, Finding, Report, Section, Status
 from buildcheck.core.wording import counted, shortened
@@ -58,7 +59,7 @@ class _Preflight(NamedTuple):
 
 
 def run_build(machine: Machine, command: Sequence[str], options: RunOptions) -> Result:
-    title = "`" + shortened(" ".join(command), 60) + "`"
+    title = "`" + shortened(mask_credentials(" ".join(command)), 60) + "`"
     with progress.shown("checking the toolchain"):
         preflight, seen, python = _preflight(machine, command[0], options)
     errors = preflight.ignoring(options.ignore).errors
@@ -70,21 +71,22 @@ def run_build(machine: Machine, command: Sequence[str], options: RunOptions) -> 
         write_text(f"buildcheck: going on after {counted(len(errors), 'error')} in the preflight\n", sys.stderr)
     with progress.shown("listing binaries"):
         before = {} if options.artifacts else binaries_under(machine, machine.cwd)
-    with tempfile.TemporaryFile(buffering=0) as file:
-        log = cast(BinaryIO, file)
-        status = _build(line, None if seen is machine else seen.environment, log, options.keeps_stdout)
+    with Transcript() as transcript:
+        environment = None if seen is machine else seen.environment
+        status = transcript.record(line, environment, keeps_stdout=options.keeps_stdout)
         if status != 0:
-            with progress.shown("reading the build's output"), open(log.fileno(), "rb", closefd=False) as text:
-                text.seek(0)
-                causes = diagnose_stream(_LOG_NAME, text, failed=True, python=python)
-            return Result(combined("run", title, _after_failure(preflight, causes, status)), status)
+            with progress.shown("reading the build's output"):
+                causes = diagnose_stream(_LOG_NAME, transcript.read(), failed=True, python=python)
+    gaps = Report("run", "", checks=tuple(transcript.gaps))
+    if status != 0:
+        return Result(combined("run", title, [*_after_failure(preflight, causes, status), gaps]), status)
     inspect = replace(options.inspect, python=options.inspect.python or (python.executable if python else None))
     with progress.shown("inspecting"):
         if options.artifacts:
             made = inspect_named(machine, options.artifacts, inspect)
         else:
             made = inspect_new(machine, before, inspect)
-    return Result(combined("run", title, [_disproved(preflight), _build_report("passed", "succeeded"), *made]), 0)
+    return Result(combined("run", title, [_disproved(preflight), _build_report("passed", "succeeded"), gaps, *made]), 0)
 
 
 def _preflight(machine: Machine, program: str, options: RunOptions) -> _Preflight:
@@ -120,22 +122,6 @@ def _preflight(machine: Machine, program: str, options: RunOptions) -> _Prefligh
     inventory = (replace(section, verbose_only=True) for section in report.sections)
     sections = (Section("Preflight", (f"for {report.target}",)), *inventory)
     return _Preflight(replace(report, checks=(*report.checks, *activation), sections=sections), seen, python)
-
-
-def _build(line: Sequence[str] | str, environment: Environment | None, log: BinaryIO, keeps_stdout: bool) -> int:
-    shown_on = sys.stderr if keeps_stdout else sys.stdout
-    output, errors = Channel(shown_on, log), Channel(sys.stderr, log)
-    # One pipe keeps the order of the lines, so two are used only where the streams go to different places.
-    is_one_place = keeps_stdout or all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr))
-    try:
-        status = run_in_foreground(line, environment, output.write, None if is_one_place else errors.write)
-    except (OSError, ValueError) as error:
-        program = line if isinstance(line, str) else line[0]
-        raise BuildcheckError(f"{program} could not be run: {getattr(error, 'strerror', None) or error}") from error
-    output.finish()
-    errors.finish()
-    write_text("\n" * (output.has_written and not keeps_stdout), shown_on)
-    return status
 
 
 def _build_report(status: Status, detail: str, findings: Sequence[Finding] = ()) -> Report:

@@ -21,11 +21,22 @@ _UNSAFE: tuple[int, ...] = (
 )
 _UNSAFE += (0xFFFE, 0xFFFF)  # No XML document may hold these.
 _ESCAPES = {code: f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}" for code in _UNSAFE} | {9: " "}
+# A CI runner obeys `::name` at the start of a line, and `##[name` or `##vso[` anywhere in one.
+_RUNNER_COMMAND = r"(?i)^\s*:(?=:)|##(?=(?:vso)?\[)"
 
 
 def printable(text: str) -> str:
-    """One line of inert text."""
-    return text.translate(_ESCAPES).encode("utf-8", "backslashreplace").decode()
+    """One line that neither a terminal nor a CI runner acts on, without the passwords in its URLs."""
+    if "://" in text:
+        from buildcheck.core.credentials import mask_credentials
+
+        text = mask_credentials(text)
+    text = text.translate(_ESCAPES).encode("utf-8", "backslashreplace").decode()
+    if "::" in text or "##" in text:
+        import re
+
+        text = re.sub(_RUNNER_COMMAND, r"\g<0> ", text)
+    return text
 
 
 def wants_colour(choice: str, stream: TextIO | None) -> bool:
@@ -53,7 +64,10 @@ def write_bytes(data: bytes, stream: TextIO | None) -> None:
 
 
 def complain(message: str) -> None:
-    write_text(f"buildcheck: error: {printable(message)}\n", sys.stderr)
+    try:
+        write_text(f"buildcheck: error: {printable(message)}\n", sys.stderr)
+    except OSError:  # The exit status is all that is left to tell it by.
+        return
 
 
 def _deliver(stream: TextIO, content: str | bytes) -> None:
@@ -68,4 +82,5 @@ def _deliver(stream: TextIO, content: str | bytes) -> None:
         # Python flushes again at exit, which would print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL.
-            raise
+            name = "standard error" if stream is sys.stderr else "standard output"
+            raise OSError(error.errno, f"{name} cannot be written: {error.strerror}") from error

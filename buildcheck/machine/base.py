@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import BinaryIO, NamedTuple
@@ -92,6 +92,14 @@ class Machine(ABC):
     def why_unreadable(self, folder: str) -> str | None:
         """Why `entries` came back empty for a folder that exists."""
         return None
+
+    def file_sizes(self, folder: str) -> dict[str, int]:
+        """The sizes of the files in a folder, by lower-case name."""
+        sizes = {}
+        for entry in self.entries(folder):
+            with suppress(OSError), self.open(paths.join(folder, entry.name)) as file:
+                sizes[entry.name.lower()] = file.seek(0, 2)
+        return sizes
 
     def absolute(self, path: str) -> str:
         return paths.join(self.cwd, path)

@@ -7,13 +7,14 @@ import os
 import stat
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.machine.base import Entry, Machine, Outcome
 from buildcheck.machine.environment import Environment
+from buildcheck.machine.report_files import note_input
 
 if sys.platform == "win32":
     from buildcheck.machine import windows
@@ -50,6 +51,15 @@ class LiveMachine(Machine):
             self._unreadable[folder] = error.strerror or str(error)
             return []
 
+    def file_sizes(self, folder: str) -> dict[str, int]:
+        sizes = {}
+        with suppress(OSError), os.scandir(self._locate(folder)) as listing:
+            for entry in listing:
+                with suppress(OSError):
+                    if entry.is_file():
+                        sizes[entry.name.lower()] = entry.stat().st_size
+        return sizes
+
     def why_unreadable(self, folder: str) -> str | None:
         return self._unreadable.get(folder)
 
@@ -76,8 +86,10 @@ class LiveMachine(Machine):
 
     def open(self, path: str) -> BinaryIO:
         located = self._locate(path)
-        if not stat.S_ISREG(os.stat(located).st_mode):  # Opening a FIFO would wait for ever.
+        status = os.stat(located)
+        if not stat.S_ISREG(status.st_mode):  # Opening a FIFO would wait for ever.
             raise OSError(errno.EINVAL, "Not a regular file", path)
+        note_input(status)
         return open(located, "rb")
 
     def registry_values(self, key: str) -> dict[str, str | int]:

@@ -28,10 +28,13 @@ def process_tree(
     streams: tuple[_Stream, _Stream, _Stream],
     *,
     spare_survivors: bool = False,
+    share_terminal: bool = False,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Start a program; on the way out, end it and everything that it started.
 
     `spare_survivors` leaves running what a program that ended by itself left behind, such as a compiler server.
+    `share_terminal` keeps it in this process group, outside of which it could not ask for a password. Off Windows,
+    its children are then the caller's to end.
     """
     stdin, stdout, stderr = streams
     variables = None if environment is None else dict(environment)
@@ -56,13 +59,13 @@ def process_tree(
             _reap(process)
     else:
         process = subprocess.Popen(
-            argv, stdin=stdin, stdout=stdout, stderr=stderr, env=variables, cwd=cwd, start_new_session=True
+            argv, stdin=stdin, stdout=stdout, stderr=stderr, env=variables, cwd=cwd, start_new_session=not share_terminal
         )
         try:
             yield process
             finished = process.poll() is not None
         finally:
-            if not (finished and spare_survivors):
+            if not (share_terminal or (finished and spare_survivors)):
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
             _reap(process)
@@ -77,8 +80,9 @@ def _reap(process: subprocess.Popen[bytes]) -> None:
 def run_captured(
     argv: Sequence[str] | str, timeout: float, environment: Mapping[str, str] | None, cwd: str | None
 ) -> Outcome:
-    if sys.platform == "win32":
-        # Stops cmd, and the batch files that it runs, from taking a tool from the current folder.
+    if sys.platform == "win32" and cwd is None:
+        # Stops cmd from taking a tool from the user's folder. Elsewhere it would do harm: VsDevCmd.bat changes to
+        # the installer's folder to run a bare vswhere.exe.
         environment = {**(os.environ if environment is None else environment)}
         environment.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     try:

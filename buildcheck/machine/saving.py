@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from contextlib import suppress
 
 from buildcheck.core.errors import BuildcheckError
@@ -14,19 +15,25 @@ def refuse_to_overwrite(path: str) -> None:
 
 
 def save_atomically(path: str, data: bytes, *, overwrite: bool) -> None:
-    """The file appears whole or not at all."""
-    if os.path.lexists(path) and not os.path.isfile(path):
+    """The file appears complete or not at all. A symlink stays, and its target is written."""
+    target = os.path.realpath(path)
+    exists = os.path.lexists(target)
+    if exists and not os.path.isfile(target):
         raise BuildcheckError(f"{path} cannot be written: it is not a regular file")
-    partial = f"{path}.{os.getpid()}.partial"
+    if exists and not os.access(target, os.W_OK):
+        raise BuildcheckError(f"{path} cannot be written: it is read-only")
+    partial = f"{target}.{os.getpid()}.partial"
     try:
         with open(partial, "xb") as file:
+            if exists:
+                os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if overwrite:
-            os.replace(partial, path)
+            os.replace(partial, target)
         else:
-            _publish_new(partial, path)
+            _publish_new(partial, target)
     except OSError as error:
         raise BuildcheckError(f"{path} cannot be written: {error.strerror}") from error
     finally:

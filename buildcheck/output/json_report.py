@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from buildcheck import __version__
+from buildcheck.core.credentials import mask_credentials
 from buildcheck.core.findings import Finding, Fix, Report
 from buildcheck.output.style import Style
 
@@ -12,6 +13,7 @@ FORMAT_VERSION = 1
 
 
 def render(report: Report, style: Style) -> str:
+    findings = style.shown(report.findings)
     document = {
         "version": FORMAT_VERSION,
         "buildcheck": __version__,
@@ -20,7 +22,8 @@ def render(report: Report, style: Style) -> str:
         "shell": style.shell,
         "complete": report.complete,
         "ignored": report.ignored,
-        "findings": [_finding(finding, style) for finding in report.findings],
+        "hidden": len(report.findings) - len(findings),
+        "findings": [_finding(finding, style) for finding in findings],
         "checks": [
             {"name": check.name, "status": check.status, "detail": check.detail, "essential": check.essential}
             for check in report.checks
@@ -28,7 +31,15 @@ def render(report: Report, style: Style) -> str:
         "sections": [{"title": section.title, "lines": section.lines} for section in report.sections],
     }
     # ASCII is valid UTF-8 that also survives PowerShell's re-encoding of a pipe.
-    return json.dumps(document, indent=2) + "\n"
+    return json.dumps(_masked(document), indent=2) + "\n"
+
+
+def _masked(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _masked(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_masked(each) for each in value]
+    return mask_credentials(value) if isinstance(value, str) else value
 
 
 def _finding(finding: Finding, style: Style) -> dict[str, object]:

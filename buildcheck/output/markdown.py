@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Report
-from buildcheck.output.plain import inert, labelled_fixes, open_checks
+from buildcheck.output.plain import labelled_fixes, open_checks
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict
 
@@ -19,22 +20,21 @@ _LANGUAGES = {"cmd": "bat", "powershell": "powershell", "bash": "bash"}
 
 
 def render(report: Report, style: Style) -> str:
-    blocks = [f"## buildcheck {report.command}", f"**{_text(verdict(report))}**"]
-    for section in report.sections:
-        if style.verbose or not section.verbose_only:
-            blocks.append(f"**{_text(section.title.strip()) or '-'}**\n\n{_fenced(section.lines)}")
-    for finding in report.findings:
+    blocks = [f"## buildcheck {report.command}", f"**{_text(verdict(report, style))}**"]
+    for section in style.shown(report.sections):
+        blocks.append(f"**{_text(section.title.strip()) or '-'}**\n\n{_fenced(section.lines)}")
+    for finding in style.shown(report.findings):
         blocks += _finding(finding, style)
     blocks += (f"- {_text(line)}" for line in open_checks(report))
     return "\n\n".join(blocks) + "\n"
 
 
 def _text(text: str) -> str:
-    return _REFERENCE.sub(r"\g<0><!---->", _MARKUP.sub(r"\\\g<0>", inert(text)).translate(_ENTITIES))
+    return _REFERENCE.sub(r"\g<0><!---->", _MARKUP.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES))
 
 
 def _fenced(lines: Iterable[str], language: str = "text") -> str:
-    body = "\n".join(map(inert, lines))
+    body = "\n".join(map(printable, lines))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", body))])
     return f"{fence}{language}\n{body}\n{fence}"
 

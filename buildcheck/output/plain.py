@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Fix, Report
 from buildcheck.output.style import Style
-
-# A CI runner obeys `::name` at the start of a line, and `##[name` or `##vso[` anywhere in one.
-_RUNNER_COMMAND = re.compile(r"^(\s*:)(?=:)|(##)(?=(?:vso)?\[)", re.IGNORECASE)
-
-
-def inert(line: str) -> str:
-    """One line that neither a terminal nor a CI runner acts on."""
-    return _RUNNER_COMMAND.sub(r"\g<0> ", printable(line))
 
 
 def labelled_fixes(finding: Finding) -> Iterator[tuple[str, Fix]]:
@@ -31,10 +22,10 @@ def body_lines(finding: Finding, style: Style) -> list[str]:
     lines = [finding.message, *finding.evidence, *(f"note: {note}" for note in finding.notes)]
     for label, fix in labelled_fixes(finding):
         lines += [f"{label}: {fix.instruction}", *("    " + line for line in fix.commands(style.shell))]
-    return [inert(line) for line in lines]
+    return [printable(line) for line in lines]
 
 
 def open_checks(report: Report) -> list[str]:
     """What could not be checked, though the verdict depends on it."""
     skipped = (check for check in report.checks if check.essential and check.status == "skipped")
-    return [inert(f"not checked: {check.name}: {check.detail}") for check in skipped]
+    return [printable(f"not checked: {check.name}: {check.detail}") for check in skipped]

@@ -1,10 +1,13 @@
 """The choices that every output format is given."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from buildcheck.core import paths
-from buildcheck.core.findings import Severity
+from buildcheck.core.findings import Finding, Section, Severity
 from buildcheck.core.shell.render import Shell
+
+Part = TypeVar("Part", Finding, Section)
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,9 @@ class Style:
     fail_on: Severity = "error"
     # The checkout, which a CI annotation's path must be relative to.
     root: str = ""
+
+    def shown(self, parts: tuple[Part, ...]) -> tuple[Part, ...]:
+        return tuple(part for part in parts if self.verbose or not part.verbose_only)
 
     def relative(self, path: str) -> str:
         return ((self.root and paths.relative(path, self.root)) or path).replace("\\", "/")

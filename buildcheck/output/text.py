@@ -5,8 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
+from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Report, Section
-from buildcheck.output.plain import inert, labelled_fixes
+from buildcheck.output.plain import labelled_fixes
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict
 
@@ -14,12 +15,11 @@ _COLOURS = {"error": "RED", "warning": "YELLOW", "note": "CYAN", "fix": "GREEN"}
 
 
 def render(report: Report, style: Style) -> str:
-    sections = [section for section in report.sections if style.verbose or not section.verbose_only]
     blocks = [
-        list(_sections(sections, style)),
-        *(list(_finding(finding, style)) for finding in report.findings),
+        list(_sections(style.shown(report.sections), style)),
+        *(list(_finding(finding, style)) for finding in style.shown(report.findings)),
         list(_checks(report, style)),
-        [_closing_line(report)],
+        [_closing_line(report, style)],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -27,20 +27,22 @@ def render(report: Report, style: Style) -> str:
 def _paint(text: str, role: str, style: Style) -> str:
     if not style.colour:
         return text
-    import colorama
-
+    try:
+        import colorama
+    except Exception:  # A damaged install of it costs only the colour.
+        return text
     colorama.just_fix_windows_console()
     return (
         f"{colorama.Style.BRIGHT}{getattr(colorama.Fore, _COLOURS.get(role, ''), '')}{text}{colorama.Style.RESET_ALL}"
     )
 
 
-def _sections(sections: list[Section], style: Style) -> Iterator[str]:
+def _sections(sections: tuple[Section, ...], style: Style) -> Iterator[str]:
     """Short titles form a column beside their lines; a long title stands above them."""
     titles = [section.title for section in sections if not section.is_block]
     column = max((len(title) for title in titles if len(title) <= 16), default=0) + 2
     for section in sections:
-        title, lines = inert(section.title), [inert(line) for line in section.lines]
+        title, lines = printable(section.title), [printable(line) for line in section.lines]
         if len(title) < column and lines and not section.is_block:
             yield _paint(title, "title", style) + " " * (column - len(title)) + lines[0]
             yield from (" " * column + line for line in lines[1:])
@@ -51,29 +53,30 @@ def _sections(sections: list[Section], style: Style) -> Iterator[str]:
 
 def _finding(finding: Finding, style: Style) -> Iterator[str]:
     label = _paint(f"{finding.severity}[{finding.rule}]", finding.severity, style)
-    yield f"{label}: {inert(finding.message)}"
-    yield from ("  " + inert(line) for line in finding.evidence)
+    yield f"{label}: {printable(finding.message)}"
+    yield from ("  " + printable(line) for line in finding.evidence)
     for note in finding.notes:
         yield _labelled("note", "note", note, style)
     for label, fix in labelled_fixes(finding):
         yield _labelled(label, "fix", fix.instruction, style)
         # Never wrapped: a command must survive being pasted.
-        yield from ("      " + inert(command) for command in fix.commands(style.shell))
+        yield from ("      " + printable(command) for command in fix.commands(style.shell))
 
 
 def _labelled(label: str, role: str, prose: str, style: Style) -> str:
     indent = " " * (len(label) + 4)
-    lines = textwrap.wrap(inert(prose), style.width - len(indent), break_long_words=False, break_on_hyphens=False)
-    return f"  {_paint(label, role, style)}: " + f"\n{indent}".join(map(inert, lines))
+    lines = textwrap.wrap(printable(prose), style.width - len(indent), break_long_words=False, break_on_hyphens=False)
+    return f"  {_paint(label, role, style)}: " + f"\n{indent}".join(map(printable, lines))
 
 
 def _checks(report: Report, style: Style) -> Iterator[str]:
     for check in report.checks:
         if style.verbose or (check.status == "skipped" and check.essential):
             status = "not checked" if check.status == "skipped" else check.status
-            yield inert(f"{status}: {check.name}" + (f": {check.detail}" if check.detail else ""))
+            yield printable(f"{status}: {check.name}" + (f": {check.detail}" if check.detail else ""))
 
 
-def _closing_line(report: Report) -> str:
-    more = f" More: buildcheck explain {report.findings[0].rule}" if report.findings else ""
-    return inert(verdict(report)) + more
+def _closing_line(report: Report, style: Style) -> str:
+    findings = style.shown(report.findings)
+    more = f" More: buildcheck explain {findings[0].rule}" if findings else ""
+    return printable(verdict(report, style)) + more

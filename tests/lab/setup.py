@@ -18,6 +18,10 @@ NATIVE = sys.platform == "win32"
 CACHE = Path(os.environ.get("BUILDCHECK_LAB", Path.home() / ".cache" / "buildcheck-lab"))
 PROJECT = Path(__file__).parents[2]
 
+# Container images often forbid bytecode, and then each of hundreds of child processes would compile buildcheck anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 
 def unavailable(reason):
     """Skip the test and say why; in CI, where a skip would hide a gap, fail it."""

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import buildcheck
 from buildcheck.core.findings import Check, Finding, Fix, Location, Report, Section
-from buildcheck.core.steps import Run
+from buildcheck.core.steps import Run, SetVariable
 from buildcheck.output.formats import FORMATS, render_report
 from buildcheck.output.style import Style
 from tests.lab.packages import CORE, HELPER, module, write_files, write_zip
@@ -45,7 +45,7 @@ def test_only_our_own_lines_are_runner_commands(text, severity, name):
 
 
 @given(awkward)
-def test_json_follows_its_schema_and_keeps_the_text_whole(text):
+def test_json_follows_its_schema_and_keeps_the_text_unchanged(text):
     document = json.loads(rendered(report_with(text), "json"))
     jsonschema.validate(document, SCHEMA)
     assert document["findings"][0]["message"] == text
@@ -111,3 +111,30 @@ def test_report_never_replaces_an_input(cli, tmp_path, name, words):
     before = write_zip(tmp_path / "a.zip", {CORE: module()}).read_bytes()
     status, _, stderr = cli("inspect", tmp_path / "a.zip", "--output-file", tmp_path / name)
     assert (status, words in stderr, (tmp_path / "a.zip").read_bytes()) == (2, True, before)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_no_format_shows_a_password(name):
+    report = report_with("https://ci:SECRET@host/simple")
+    assert "SECRET" not in rendered(report, name)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_verbose_only_finding_needs_verbose(name):
+    report = Report("packages", "x", (Finding("dll-not-found", "warning", "a", "a plugin", verbose_only=True),))
+    assert ("a plugin" in rendered(report, name), "a plugin" in rendered(report, name, verbose=True)) == (False, True)
+
+
+def test_the_closing_line_lists_what_was_not_checked():
+    checks = [Check(name, "skipped", "why", essential=name != "tests") for name in ("CUDA", "tests", "SDK")]
+    closing = rendered(Report("env", "a build", checks=tuple(checks)), "text").splitlines()[-1]
+    assert closing == "No verdict for a build. Not checked: CUDA and SDK."
+
+
+def test_a_fix_that_github_would_cut_goes_to_the_log_complete():
+    path = ";".join(["C:\\𝓪"] * 750)  # Under the limit in characters, and over it in UTF-16.
+    fixes = (Fix("short", (Run(("tidy",)),)), Fix("long", (SetVariable("PATH", path),)))
+    report = Report("env", "x", (Finding("command-line-too-long", "error", "PATH", "too long", fixes=fixes),))
+    annotation, *log = rendered(report, "github").splitlines()
+    assert "tidy" in annotation and "C:" not in annotation
+    assert f'    set "PATH={path}"' in log

@@ -63,3 +63,21 @@ def test_outside_a_repository(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     status, _, stderr = cli("scan", tmp_path, "--changed-since", "main")
     assert (status, "git cannot list the changes" in stderr) == (2, True)
+
+
+def test_no_hook_or_filter_runs_and_nothing_is_written(commit, cli_report, tmp_path):
+    hook = "#!/bin/sh\ntouch ran\n"
+    write_files(tmp_path, {".git/hooks/post-index-change": hook, ".git/info/attributes": "* filter=x diff=x"})
+    (tmp_path / ".git/hooks/post-index-change").chmod(0o755)
+    for key in ("filter.x.clean", "diff.x.textconv", "diff.external", "core.fsmonitor"):
+        subprocess.run(["git", "config", key, "touch ran; cat"], check=True)
+    write_files(tmp_path, {"old.c": "#include <bits/old.h>\r\n", "core.c": "#include <unistd.h>\n" + INIT})
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    assert subjects(cli_report("scan", "--changed-since", "base")) == ["unistd.h"]
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_a_folder_below_the_top_of_the_repository(commit, cli_report, tmp_path):
+    commit("base", {"sub/setup.py": "", "sub/same.c": "#include <bits/same.h>\n", "sub/edited.c": ""})
+    write_files(tmp_path, {"sub/edited.c": "#include <bits/edited.h>\n"})
+    assert subjects(cli_report("scan", "sub", "--changed-since", "base")) == ["bits/edited.h"]

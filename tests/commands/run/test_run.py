@@ -1,14 +1,18 @@
 """`run` with real child processes. On Windows, --keep-going takes each test past the machine's own faults."""
 
+import errno
+import io
 import json
 import os
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from buildcheck.commands.builds import transcript
 from tests.lab.packages import CORE, HELPER, dll, module, write_files, write_zip
 
 C1083 = "a.c(2): fatal error C1083: Cannot open include file: 'unistd.h': No such file or directory"
@@ -201,3 +205,50 @@ def test_a_server_that_the_build_leaves_is_neither_waited_for_nor_ended(project)
         servers = [psutil.Process(int(pid)) for pid in buildcheck.stdout.readline().split()[1:]]
         buildcheck.communicate()
     assert (buildcheck.returncode, len(survivors(servers))) == (0, 2)
+
+
+@off_windows
+def test_the_build_has_the_terminal_and_ctrl_c_there_stops_its_tree(project):
+    import pty
+
+    code = "answer = open('/dev/tty').readline()\n" + TREE + "print(answer.upper()); time.sleep(600)"
+    terminal, other_end = pty.openpty()
+
+    def take_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.close(os.open(os.ttyname(other_end), os.O_RDWR))
+
+    argv = [sys.executable, "-m", "buildcheck", "run", "--", sys.executable, "-c", code]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, start_new_session=True, preexec_fn=take_terminal) as buildcheck:
+        os.write(terminal, b"password\n")
+        tree = [psutil.Process(int(pid)) for pid in buildcheck.stdout.readline().split()]
+        answer = buildcheck.stdout.readline()
+        os.write(terminal, b"\x03")
+    os.close(terminal)
+    os.close(other_end)
+    assert (answer, len(tree), survivors(tree), buildcheck.returncode) == (b"PASSWORD\n", 3, [], 130)
+
+
+class FullDisk(io.BytesIO):
+    def write(self, data):
+        if self.tell() >= 1000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return super().write(data[:1000])
+
+
+@pytest.mark.parametrize(("memory", "is_complete"), [(1 << 20, True), (500, False)])
+def test_a_full_temporary_folder_does_not_hide_the_cause(run, monkeypatch, memory, is_complete):
+    monkeypatch.setattr(transcript, "tempfile", SimpleNamespace(TemporaryFile=lambda **_: FullDisk()))
+    monkeypatch.setattr(transcript, "_KEPT_IN_MEMORY", memory)
+    report = run(f"print('line\\n' * 999 + {C1083!r}); raise SystemExit(3)")
+    assert (errors(report)[0], report["complete"]) == (("posix-header", "unistd.h"), is_complete)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_output_that_cannot_be_written_does_not_stop_the_build(project):
+    code = "import time; print('x'); time.sleep(0.2); open('made', 'w')"
+    argv = [sys.executable, "-m", "buildcheck", "run", "--", sys.executable, "-c", code]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(argv, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, (project / "made").exists()) == (2, True)
+    assert "standard output cannot be written: No space left" in done.stderr
