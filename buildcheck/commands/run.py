@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import sys
-import tempfile
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import BinaryIO, NamedTuple, cast
+from typing import NamedTuple
 
 from buildcheck.analysis.logs.confirmation import confirm_on_machine
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
@@ -27,7 +26,6 @@ from buildcheck.environment.discovery import find_python
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
 from buildcheck.machine.environment import Environment
-from buildcheck.machine.foreground import run_in_foreground
 from buildcheck.project.requirements import BuildRequirements
 
 _LOG_NAME = "the build's output"

@@ -59,7 +59,13 @@ def process_tree(
             _reap(process)
     else:
         process = subprocess.Popen(
-            argv, stdin=stdin, stdout=stdout, stderr=stderr, env=variables, cwd=cwd, start_new_session=not share_terminal
+            argv,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            env=variables,
+            cwd=cwd,
+            start_new_session=not share_terminal,
         )
         try:
             yield process

@@ -37,9 +37,10 @@ def watching(outputs: Sequence[str], arguments: Iterable[str]) -> Iterator[None]
         for path in outputs:
             _prepare(path)
         if _was_read:
-            for given in (*arguments, 0):  # 0 is standard input.
+            given: list[str | int] = [*arguments, 0]  # 0 is standard input.
+            for file in given:
                 with suppress(OSError, ValueError):
-                    note_input(os.stat(given))
+                    note_input(os.stat(file))
         for path in outputs:
             refuse_input(path)
         yield

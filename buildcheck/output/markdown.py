@@ -56,7 +56,7 @@ def _graph(chains: tuple[tuple[str, ...], ...]) -> Iterator[str]:
     ids = {name: f"n{number}" for number, name in enumerate(dict.fromkeys(name for chain in chains for name in chain))}
     yield "flowchart LR"
     for name, node in ids.items():
-        label = re.sub(r"[^\w .+-]", lambda mark: f"#{ord(mark[0])};", name)
+        label = re.sub(r"[^\w .+-]", lambda mark: f"#{ord(mark[0])};", printable(name))
         yield f'  {node}["{label}"]'
     edges = dict.fromkeys(edge for chain in chains for edge in pairwise(chain))
     yield from (f"  {ids[importer]} --> {ids[dll]}" for importer, dll in edges)

@@ -64,8 +64,8 @@ def test_dash_m_imports_nothing_from_the_current_folder(tmp_path):
     [
         ({"pefile.py": "raise ImportError('damaged')"}, "pefile, which buildcheck needs"),
         ({"pefile.py": "import gone"}, "pefile, which buildcheck needs"),
-        ({"pefile.py": "def cut_short("}, "pefile.py, which buildcheck needs"),
-        ({"packaging/__init__.py": ""}, "packaging, which buildcheck needs"),
+        ({"pefile.py": "def cut_short("}, "pefile, which buildcheck needs"),
+        ({"pefile.py": ""}, "pefile, which buildcheck needs"),
         ({"argparse.py": "raise ImportError('DLL load failed')"}, "cannot import argparse, a part of Python"),
     ],
 )
