@@ -11,56 +11,90 @@ from buildcheck.core.errors import BuildcheckError
 from buildcheck.environment.interpreter import Interpreter, runtime_named
 from buildcheck.formats.pe.image import BadImage
 from buildcheck.formats.pe.tables import read_architecture
-from buildcheck.machine.base import Machine
+from buildcheck.machine.base import Machine, Outcome
 from buildcheck.machine.probes import probe_path
 
 _PROBE_SECONDS = 20
 _PROBE_MARK = b"buildcheck-facts "
 _EXECUTABLES = ("python.exe", "Scripts/python.exe", "python_d.exe", "Scripts/python_d.exe", "bin/python.exe")
+# With no Python installed, the install manager's `python` and `py`, and the old launcher if told to, download one.
+_NO_DOWNLOADS = {"PYTHON_MANAGER_AUTOMATIC_INSTALL": "false"}
+_LAUNCHER_DOWNLOADS = ("PYLAUNCHER_ALLOW_INSTALL", "PYLAUNCHER_ALWAYS_INSTALL")
+# By exit status. Sources: Windows' own stub, as users quote it; python/pymanager, main.cpp; CPython, PC/launcher2.c.
+_NO_RUNTIME = {
+    9009: "only Windows' shortcut to the Microsoft Store",
+    0xA0000006: "the Python install manager, and no Python is installed for it; `py install default` installs one",
+    103: "a launcher that finds no Python to start",
+}
 
 
-def find_python(machine: Machine, requested: str | None, running: str | None = None) -> Interpreter:
+class _NoRuntime(BuildcheckError):
+    """The program only starts a Python, and has none to start."""
+
+
+def find_python(
+    machine: Machine, requested: str | None, running: str | None = None, *, base_may_be_absent: bool = False
+) -> Interpreter:
     """The `requested` one; else `running`, the interpreter behind `python -m`; else the active one; else PATH's."""
-    if choice := requested or running:
-        return describe_python(machine, choice)
-    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if (folder := machine.environment.get(variable)) and _executable_in(machine, folder):
-            return describe_python(machine, folder)
-    if found := _on_path(machine, "python") or _on_path(machine, "py"):
-        return describe_python(machine, found)
-    raise BuildcheckError("no Python is active or on PATH. Name one with --python")
+    active = (machine.environment.get(variable) for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+    if choice := requested or running or next((each for each in active if each and _executable_in(machine, each)), ""):
+        return describe_python(machine, choice, base_may_be_absent=base_may_be_absent)
+    pythons = _on_path(machine, "python")
+    refusals = []
+    # Where `python` starts nothing, `py` is what its user types.
+    for program in (*pythons[:1], *_on_path(machine, "py"), *pythons[1:]):
+        try:
+            return describe_python(machine, program, base_may_be_absent=base_may_be_absent)
+        except _NoRuntime as refusal:
+            refusals.append(f": {refusal}")
+    raise BuildcheckError(f"no Python is active or on PATH{''.join(refusals[:1])}. Name one with --python")
 
 
-def describe_python(machine: Machine, path: str) -> Interpreter:
-    """`path` is an interpreter or its folder, or the name of a program on PATH."""
+def describe_python(machine: Machine, path: str, *, base_may_be_absent: bool = False) -> Interpreter:
+    """`path` is an interpreter or its folder, or the name of a program on PATH.
+
+    `base_may_be_absent` is for reading packages only. It accepts a site-packages folder too, and a virtual environment
+    that was copied without its base, whose `base_prefix` is then empty.
+    """
+    full = machine.absolute(path)
+    if base_may_be_absent and paths.name(full).lower() == "site-packages":
+        path = paths.parent(paths.parent(full))
     executable = _executable_for(machine, path)
-    failure = ""
-    if machine.is_windows:
-        outcome = machine.run([executable, "-S", "-B", probe_path("interpreter_facts.py")], timeout=_PROBE_SECONDS)
-        if interpreter := _from_probe(machine, outcome.stdout):
-            return interpreter
-        last_words = outcome.stderr.decode(machine.console_encoding, "replace").strip().splitlines()[-1:]
-        failure = outcome.failure or f"exited with status {outcome.status}: {''.join(last_words)[:200]}"
-    if interpreter := _from_folder(machine, executable):
+    outcome = _run_probe(machine, executable) if machine.is_windows else None
+    interpreter = (outcome and _from_probe(machine, outcome.stdout)) or _from_folder(machine, executable)
+    if interpreter is None and base_may_be_absent:
+        interpreter = _from_venv_alone(machine, executable)
+    if interpreter:
         return interpreter
-    if failure:
-        raise BuildcheckError(f"{executable} is not a working Python: it {failure}")
     home = _venv_settings(machine, executable)[1].get("home")
-    if home:
+    if home and not (outcome and machine.is_folder(home)):
         raise BuildcheckError(f"{path} is a virtual environment whose base Python, {home}, is not on this machine")
-    raise BuildcheckError(f"{path} is not a Windows Python: there is no python3XX.dll beside it")
+    if outcome is None:
+        raise BuildcheckError(f"{path} is not a Windows Python: there is no python3XX.dll beside it")
+    if what := _NO_RUNTIME.get((outcome.status or 0) & 0xFFFFFFFF):
+        raise _NoRuntime(f"{executable} is {what}")
+    final_error = "".join(outcome.stderr.decode(machine.console_encoding, "replace").strip().splitlines()[-1:])
+    failure = outcome.failure or f"exited with status {outcome.status}: {final_error[:200]}"
+    raise BuildcheckError(f"{executable} is not a working Python: it {failure}")
 
 
-def _on_path(machine: Machine, name: str) -> str | None:
+def _run_probe(machine: Machine, executable: str) -> Outcome:
+    variables = {name: value for name, value in machine.environment.items() if name.upper() not in _LAUNCHER_DOWNLOADS}
+    argv = [executable, "-S", "-B", probe_path("interpreter_facts.py")]
+    return machine.run(argv, timeout=_PROBE_SECONDS, environment=variables | _NO_DOWNLOADS)
+
+
+def _on_path(machine: Machine, name: str) -> list[str]:
     names = [name] if paths.suffix(name) in (".exe", ".bat") else [name + ".exe", name + ".bat"]
-    for folder in machine.path_folders():
+    found = []
+    for folder in dict.fromkeys(machine.path_folders()):
         # The Store's python.exe is an alias rather than a regular file, so it is found by listing.
         is_alias_folder = paths.name(folder).lower() == "windowsapps"
         for candidate in names:
             path = paths.join(folder, candidate)
             if machine.is_file(path) or (is_alias_folder and machine.glob(folder, candidate)):
-                return path
-    return None
+                found.append(path)
+    return found
 
 
 def _executable_in(machine: Machine, folder: str) -> str | None:
@@ -73,8 +107,8 @@ def _executable_for(machine: Machine, path: str) -> str:
         if found := _executable_in(machine, full):
             return found
         raise BuildcheckError(f"{path} is not a Windows Python: it holds no python.exe or Scripts\\python.exe")
-    if paths.name(path) == path and (found := _on_path(machine, path)):
-        return found
+    if paths.name(path) == path and (programs := _on_path(machine, path)):
+        return programs[0]
     for name in (paths.name(full), paths.name(full) + ".exe"):
         if any(entry.name.lower() == name.lower() for entry in machine.entries(paths.parent(full))):
             return paths.join(paths.parent(full), name)
@@ -104,8 +138,10 @@ def _from_probe(machine: Machine, output: bytes) -> Interpreter | None:
 
 
 def _from_folder(machine: Machine, executable: str) -> Interpreter | None:
-    base = _venv_settings(machine, executable)[1].get("home") or paths.parent(executable)
-    stem = paths.name(executable).lower().removesuffix(".exe")
+    settings = _venv_settings(machine, executable)[1]
+    base = settings.get("home") or paths.parent(executable)
+    # One folder may hold a debug and a free-threaded build too, and a virtual environment calls each python.exe.
+    stem = paths.name(settings.get("executable") or executable).lower().removesuffix(".exe")
     debug, free_threaded = stem.endswith("_d"), bool(re.search(r"\dt(_d)?$", stem))
     runtimes = [
         ((runtime.debug == debug, runtime.free_threaded == free_threaded, runtime.minor), runtime, entry.name)
@@ -115,14 +151,40 @@ def _from_folder(machine: Machine, executable: str) -> Interpreter | None:
     if not runtimes:
         return None
     _, runtime, dll = max(runtimes)
-    try:
-        with machine.open(paths.join(base, dll)) as file:
-            arch = read_architecture(file)
-    except (OSError, BadImage) as error:
-        raise BuildcheckError(f"{paths.join(base, dll)} cannot be read: {error}") from error
-    version = (runtime.major, runtime.minor or 0)
-    bare = Interpreter(version, arch, executable, "", base, runtime.debug, runtime.free_threaded)
+    bare = Interpreter(
+        version=(runtime.major, runtime.minor or 0),
+        arch=_architecture(machine, paths.join(base, dll)),
+        executable=executable,
+        base_prefix=base,
+        debug=runtime.debug,
+        free_threaded=runtime.free_threaded,
+    )
     return _with_layout(machine, bare, "", is_mingw=dll.lower().startswith("lib"))
+
+
+def _from_venv_alone(machine: Machine, executable: str) -> Interpreter | None:
+    venv, settings = _venv_settings(machine, executable)
+    # venv writes `version`; uv and virtualenv write `version_info`.
+    version = re.match(r"(\d)\.(\d{1,2})\b", settings.get("version") or settings.get("version_info", ""))
+    if not version:
+        return None
+    return Interpreter(
+        version=(int(version[1]), int(version[2])),
+        arch=_architecture(machine, executable),
+        executable=executable,
+        prefix=venv,
+        free_threaded=bool(machine.glob(paths.parent(executable), "python3.*t.exe")),
+        manager="uv" if "uv" in settings else "pip",
+        site_folders=(paths.join(venv, "Lib", "site-packages"),),
+    )
+
+
+def _architecture(machine: Machine, path: str) -> str:
+    try:
+        with machine.open(path) as file:
+            return read_architecture(file)
+    except (OSError, BadImage) as error:
+        raise BuildcheckError(f"{path} cannot be read: {error}") from error
 
 
 def _venv_settings(machine: Machine, executable: str) -> tuple[str, dict[str, str]]:
@@ -155,4 +217,6 @@ def _origin(machine: Machine, base: str) -> str:
         return "embedded"
     if re.match(r"cpython-\d.*-windows-", paths.name(base)):
         return "uv"
+    if machine.is_file(paths.join(base, "__install__.json")):
+        return "install manager"
     return "python.org"

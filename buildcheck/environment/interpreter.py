@@ -38,7 +38,7 @@ class Interpreter:
     base_prefix: str = ""
     debug: bool = False
     free_threaded: bool = False
-    # Who built it: python.org, conda, uv, store, embedded or mingw.
+    # Who built it: python.org, install manager (of python.org too), conda, uv, store, embedded or mingw.
     origin: str = "python.org"
     # pip, uv or conda: what made this environment.
     manager: str = "pip"
@@ -47,7 +47,7 @@ class Interpreter:
     @property
     def release(self) -> str:
         """3.12, or 3.14t."""
-        return f"{self.version[0]}.{self.version[1]}{'t' * self.free_threaded}"
+        return f"{self.version[0]}.{self.version[1]}{'t' if self.free_threaded else ''}"
 
     @property
     def tag(self) -> str:
@@ -58,14 +58,18 @@ class Interpreter:
         return PLATFORM_TAGS.get(self.arch, self.arch)
 
     @property
+    def _debug_mark(self) -> str:
+        return "_d" if self.debug else ""
+
+    @property
     def dll_name(self) -> str:
         if self.origin == "mingw":
             return f"libpython{self.release}.dll"
-        return f"python{self.release.replace('.', '')}{'_d' * self.debug}.dll"
+        return f"python{self.release.replace('.', '')}{self._debug_mark}.dll"
 
     @property
     def extension_suffix(self) -> str:
-        return f"{'_d' * self.debug}.{self.tag}-{self.platform_tag}.pyd"
+        return f"{self._debug_mark}.{self.tag}-{self.platform_tag}.pyd"
 
     @property
     def command(self) -> str:
@@ -74,7 +78,7 @@ class Interpreter:
 
     @property
     def label(self) -> str:
-        return f"{'debug ' * self.debug}Python {self.release} ({self.arch})"
+        return f"{'debug ' if self.debug else ''}Python {self.release} ({self.arch})"
 
     @property
     def conda_dll_folders(self) -> tuple[str, ...]:

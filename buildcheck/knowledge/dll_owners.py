@@ -1,7 +1,7 @@
 """What ships a DLL, told from its name.
 
 Sources: NVIDIA's cuda-pathfinder; Microsoft's lists of redistributable files; the contents of each product's own
-wheels or installer.
+wheels or installer; winget's manifests; the installation guides of WeasyPrint, python-magic and python-vlc.
 """
 
 from __future__ import annotations
@@ -26,6 +26,15 @@ class Owner:
     # PyPI distributions that ship it, or require one that does. Fixes name the first.
     distributions: tuple[str, ...] = ()
     winget: str = ""
+    # Where only one release has DLLs of these names.
+    winget_version: str = ""
+    # Its wheels put the DLLs in Library\bin, which only conda's Python searches by itself.
+    is_in_library_bin: bool = False
+    # Its package in MSYS2, without the prefix, and in conda-forge.
+    msys2: str = ""
+    conda: str = ""
+    # Where its installers put the DLLs, as patterns that start with a variable.
+    folders: tuple[str, ...] = ()
     # Start-up code that holds one of these words finds the product itself, wherever it is installed.
     clues: tuple[str, ...] = ()
     # For CUDA, the release to install; for cuDNN and old runtimes, their version.
@@ -36,6 +45,61 @@ def _distribution(product: str, *names: str) -> Owner:
     return Owner("distribution", product, distributions=names)
 
 
+def _intel(product: str, *names: str) -> Owner:
+    return Owner("other", product, distributions=names, is_in_library_bin=True)
+
+
+def _from_msys2(product: str, package: str, conda: str = "") -> Owner:
+    return Owner("other", product, msys2=package, conda=conda or package, folders=_GTK_FOLDERS)
+
+
+def _ffmpeg(release: int, numbers: tuple[int, ...], winget_version: str) -> tuple[str, Owner]:
+    libraries = ("avutil", "avcodec", "avformat", "avdevice", "avfilter", "swscale", "swresample")
+    return "|".join(f"{name}-{number}" for name, number in zip(libraries, numbers, strict=True)), Owner(
+        "other",
+        f"FFmpeg {release}'s shared build",
+        f"install a shared build of FFmpeg {release}, from https://ffmpeg.org/download.html, and add its bin folder",
+        winget="Gyan.FFmpeg.Shared" if winget_version else "",
+        winget_version=winget_version,
+        conda=f"ffmpeg={release}",
+        folders=("LOCALAPPDATA/Microsoft/WinGet/Packages/*FFmpeg*/*/bin", "SystemDrive/ffmpeg*/bin"),
+    )
+
+
+_GTK_FOLDERS = ("SystemDrive/msys64/ucrt64/bin", "SystemDrive/msys64/mingw64/bin", "ProgramFiles/GTK3-Runtime*/bin")
+# The release, the numbers in its DLLs' names, and the last version of it that winget has.
+_FFMPEG = (
+    (4, (56, 58, 58, 58, 7, 5, 3), ""),
+    (5, (57, 59, 59, 59, 8, 6, 4), "5.1.2"),
+    (6, (58, 60, 60, 60, 9, 7, 4), "6.1.1"),
+    (7, (59, 61, 61, 61, 10, 8, 5), "7.1.1"),
+    (8, (60, 62, 62, 62, 11, 9, 6), "8.1.2"),
+    (9, (61, 63, 63, 63, 12, 10, 7), "9.1"),
+)
+# NVIDIA's wheels of the toolkit and cuDNN, by the start of the DLL's name.
+_CUDA_WHEELS = {
+    "cudart": "cuda-runtime", "cublas": "cublas", "nvblas": "cublas", "cufft": "cufft", "curand": "curand",
+    "cusparse": "cusparse", "cusolver": "cusolver", "nvrtc": "cuda-nvrtc", "nvjitlink": "nvjitlink",
+    "nvfatbin": "nvfatbin", "nvjpeg": "nvjpeg", "npp": "npp", "nvtoolsext": "nvtx", "cudnn": "cudnn",
+    "nvvm": "cuda-nvcc", "cupti": "cuda-cupti", "nvperf": "cuda-cupti", "pcsamplingutil": "cuda-cupti",
+    "checkpoint": "cuda-cupti", "sanitizer": "cuda-sanitizer-api", "interceptorinjection": "cuda-sanitizer-api",
+    "treelauncher": "cuda-sanitizer-api", "cudla": "cudla",
+}  # fmt: skip
+# NVIDIA's libraries that are no part of the toolkit: the DLLs, the product, and its wheels less "-cu12" or "-cu13".
+_CUDA_LIBRARIES = (
+    (r"cutensor(mg)?", "cuTENSOR", "cutensor"),
+    (r"cusparselt(_\d+)?", "cuSPARSELt", "nvidia-cusparselt"),
+    (r"cudss\w*", "cuDSS", "nvidia-cudss"),
+    (r"mathdx64_\d+", "libmathdx", "nvidia-libmathdx"),
+    (r"nvcomp\w*", "nvCOMP", "nvidia-libnvcomp"),
+    (r"nvjpeg2k_\d+", "nvJPEG2000", "nvidia-nvjpeg2k"),
+    (r"nvtiff_\d+", "nvTIFF", "nvidia-nvtiff"),
+    (
+        r"(nvimgcodec|(lib(jpeg_turbo|tiff)|nv(bmp|jpeg|jpeg2k|pnm|tiff)|opencv)_ext)_\d+",
+        "nvImageCodec",
+        "nvidia-nvimgcodec",
+    ),
+)
 _MKL_SYCL_WHEELS = {
     part: "onemkl-sycl-" + part.replace("_", "")
     for part in ("blas", "data_fitting", "dft", "lapack", "rng", "sparse", "stats", "vm")
@@ -67,24 +131,25 @@ _OWNERS = (
                         "follow the zlib step of NVIDIA's cuDNN installation guide, or move to cuDNN 9")),
     (r"nvtoolsext64_1", Owner("cuda", "CUDA", clues=("NVTOOLSEXT_PATH",))),
     (r"(cudart|cublas(lt)?|cufftw?|curand|cusparse|cusolver(mg)?|nvrtc(-builtins)?|npp[a-z]*|nvjpeg|nvblas"
-     r"|cupti|nvvm)64_[\d._]+|(nvjitlink|nvfatbin)_\d+_0", Owner("cuda", "CUDA", clues=_CUDA_CLUES)),
-    (r"nv(infer|onnxparser)\w*", _distribution("TensorRT", "tensorrt", "tensorrt-libs")),
-    (r"cutensor(mg)?", _distribution("cuTENSOR", "cutensor-cu12", "cutensor-cu13")),
-    (r"cusparselt", _distribution("cuSPARSELt", "nvidia-cusparselt-cu12", "nvidia-cusparselt-cu13")),
-    (r"libiomp(stubs)?5md", Owner("other", "Intel OpenMP", distributions=("intel-openmp", "mkl", "dpcpp-cpp-rt"))),
-    *((rf"mkl_sycl_{part}(\.\d)?", Owner("other", f"oneMKL's SYCL {part} library", distributions=(wheel,)))
+     r"|cupti|nvvm)64_[\d._]+|(nvjitlink|nvfatbin)_\d+_0|nvvm(64|70)|nvperf_(host|target)|pcsamplingutil|checkpoint"
+     r"|sanitizer-(public|collection)|interceptorinjectiontarget|treelaunchertargetinjection|cudla",
+     Owner("cuda", "CUDA", clues=_CUDA_CLUES)),
+    (r"nv(infer|onnxparser)\w*", _distribution(
+        "TensorRT", "tensorrt", "tensorrt-libs", "tensorrt-cu11-libs", "tensorrt-cu12-libs", "tensorrt-cu13-libs")),
+    *((dlls, _distribution(product, f"{wheel}-cu12", f"{wheel}-cu13")) for dlls, product, wheel in _CUDA_LIBRARIES),
+    (r"libiomp(stubs)?5md", _intel("Intel OpenMP", "intel-openmp", "mkl", "dpcpp-cpp-rt")),
+    *((rf"mkl_sycl_{part}(\.\d)?", _intel(f"oneMKL's SYCL {part} library", wheel))
       for part, wheel in _MKL_SYCL_WHEELS.items()),
-    (r"mkl_\w+(\.\d)?", Owner("other", "Intel MKL", distributions=("mkl", *_MKL_SYCL_WHEELS.values()))),
+    (r"mkl_\w+(\.\d)?", _intel("Intel MKL", "mkl", *_MKL_SYCL_WHEELS.values())),
     (r"libmmd|svml_dispmd|libirngmd",
-     Owner("other", "Intel's compiler runtime",
-           distributions=("intel-cmplr-lib-rt", "intel-sycl-rt", "dpcpp-cpp-rt", "intel-fortran-rt"))),
-    (r"libif(core|port)mdd?", Owner("other", "Intel's Fortran runtime", distributions=("intel-fortran-rt",))),
+     _intel("Intel's compiler runtime", "intel-cmplr-lib-rt", "intel-sycl-rt", "dpcpp-cpp-rt", "intel-fortran-rt")),
+    (r"libif(core|port)mdd?", _intel("Intel's Fortran runtime", "intel-fortran-rt")),
     (r"sycl\d*", _distribution("Intel's SYCL runtime", "intel-sycl-rt")),
     (r"onedal\S*", _distribution("oneDAL", "daal")),
     (r"tbb(12|malloc)?", _distribution("oneTBB", "tbb")),
     (r"lib(stdc\+\+|gcc_s_\w+|winpthread|gfortran|quadmath|gomp|ssp|atomic)-\d+|libc\+\+|libunwind",
      Owner("mingw", "MinGW's runtime")),
-    (r"cyg(win1|stdc\+\+-6|gcc_s\S+)|msys-.*", Owner(
+    (r"cyg(win1|stdc\+\+-6|gcc_s\S+)|msys-(?!magic).*", Owner(
         "other", "Cygwin or MSYS, whose programs are not native Windows ones", "rebuild with MSVC or mingw-w64")),
     (r"libomp", Owner("other", "LLVM, as its OpenMP runtime", winget="LLVM.LLVM")),
     (r"clang_rt\.asan\S+",
@@ -105,21 +170,24 @@ _OWNERS = (
     (r"wpcap|packet", Owner("driver", "Npcap", "install Npcap, from https://npcap.com")),
     (r"d3dx\d+_\d+|d3dcompiler_4[0-3]|xinput1_[123]|x3daudio1_\d|xapofx1_\d", Owner(
         "other", "the legacy DirectX runtime", winget="Microsoft.DirectX")),
+    *(_ffmpeg(*release) for release in _FFMPEG),
     (r"(av(codec|format|util|filter|device)|sw(scale|resample))-\d+", Owner(
         "other", "FFmpeg's shared build", "install the FFmpeg release that has these numbers, and add its bin folder")),
     (r"lib(ssl|crypto)-[\d_]+(-\w+)?",
      Owner("other", "OpenSSL", "add the bin folder of the OpenSSL that it was built with")),
+    # Installing Pango brings GLib, HarfBuzz, Fontconfig and cairo with it.
+    (r"lib(gobject|glib|gio|gmodule)-2\.0-0|(lib)?pango(cairo|ft2|win32)?-1\.0(-0)?"
+     r"|(lib)?(harfbuzz(-subset)?-0|fontconfig-1)", _from_msys2("Pango and GLib, which are parts of GTK", "pango")),
+    (r"(lib)?cairo(-gobject)?(-2)?", _from_msys2("cairo", "cairo")),
+    (r"(lib)?gdk_pixbuf-2\.0(-0)?", _from_msys2("GdkPixbuf", "gdk-pixbuf2", "gdk-pixbuf")),
+    (r"(lib)?g[td]k-3(-0)?", _from_msys2("GTK 3", "gtk3")),
+    (r"(lib|cyg|msys-)?magic-?1?", Owner("other", "libmagic", distributions=("python-magic-bin",), conda="libmagic")),
+    (r"libvlc(core)?", Owner("other", "VLC", winget="VideoLAN.VLC", folders=("SystemDrive/Program*/VideoLAN/VLC",))),
     (r"g(lib|object|streamer)-[\d.-]+", Owner(
         "other", "GStreamer or GTK", "install it, and add its bin folder", ("kivy-deps.gstreamer",))),
     (r"libpq", Owner("other", "PostgreSQL's client", "install PostgreSQL's client, and add its bin folder")),
     (r"oci", Owner("other", "Oracle Instant Client", "install Oracle Instant Client, and add its folder")),
 )  # fmt: skip
-# NVIDIA's wheels, by the start of the DLL's name.
-_CUDA_WHEELS = {
-    "cudart": "cuda-runtime", "cublas": "cublas", "nvblas": "cublas", "cufft": "cufft", "curand": "curand",
-    "cusparse": "cusparse", "cusolver": "cusolver", "nvrtc": "cuda-nvrtc", "nvjitlink": "nvjitlink",
-    "nvjpeg": "nvjpeg", "npp": "npp", "cupti": "cuda-cupti", "nvtoolsext": "nvtx", "cudnn": "cudnn",
-}  # fmt: skip
 
 
 def owner_of(dll: str) -> Owner | None:
@@ -141,12 +209,17 @@ def product_of(dll: str) -> Owner | None:
 def shipped_with(owner: Owner, dlls: list[str]) -> str:
     """Completes "these come with ..."."""
     releases = cuda_releases_with(dlls) if owner.kind == "cuda" else []
-    return f"CUDA {releases[0]}" + f" to {releases[-1]}" * (len(releases) > 1) if releases else owner.product
+    if len(releases) > 1:
+        return f"CUDA {releases[0]} to {releases[-1]}"
+    return f"CUDA {releases[0]}" if releases else owner.product
 
 
 def _wheels(name: str) -> tuple[str, ...]:
     parts = [part for start, part in _CUDA_WHEELS.items() if name.startswith(start)]
-    return (*(f"nvidia-{part}{cuda}" for part in parts for cuda in ("", "-cu11", "-cu12", "-cu13")), "cuda-toolkit")
+    wheels = [f"nvidia-{part}{cuda}" for part in parts for cuda in ("", "-cu11", "-cu12", "-cu13")]
+    if name.startswith("nvvm"):  # From CUDA 13 on it has a wheel of its own.
+        wheels.insert(0, "nvidia-nvvm")
+    return (*wheels, "cuda-toolkit")
 
 
 def cuda_releases_with(dlls: list[str]) -> list[str]:

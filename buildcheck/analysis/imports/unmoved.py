@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.fixes.system import use_short_folder
 from buildcheck.analysis.imports.failure import ImportFailure, RefusedLoad
 from buildcheck.analysis.imports.hooks import caught_import, failed_import, refused_load
 from buildcheck.analysis.loader.conflicts import old_runtime_findings, openmp_finding, openmp_runtimes
@@ -19,38 +17,7 @@ from buildcheck.analysis.loader.loads import Load
 from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.loader.process import PLAIN
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix
-from buildcheck.core.steps import Run
-
-
-# out_of_memory.py
-@refused_load(8, 1455)
-def no_memory_to_map(refused: RefusedLoad) -> Finding:
-    remedies = [
-        Fix("close other programs, or start fewer worker processes: each one commits the CUDA DLLs' gigabytes again"),
-        Fix(
-            "let Windows manage the paging file, or enlarge it",
-            (Run(("SystemPropertiesPerformance.exe",)),),
-            changes=("system",),
-            needs_administrator=True,
-        ),
-    ]
-    cause = f"Windows has no memory or paging file left to map {refused.shown}"
-    return refused.finding("out-of-memory", cause, fixes=remedies)
-
-
-# file_locked.py
-@refused_load(32)
-def held_open(refused: RefusedLoad) -> Finding:
-    wait = Fix("wait for the build, copy or scan that holds it, and try again")
-    return refused.finding("file-locked", f"another program holds {refused.shown} open", fixes=[wait])
-
-
-# path_too_long.py
-@refused_load(206)
-def too_long_for_the_loader(refused: RefusedLoad) -> Finding:
-    cause = f"the path of {refused.shown} is too long for the loader, even with long paths on"
-    return refused.finding("path-too-long", cause, fixes=[use_short_folder()])
+from buildcheck.core.findings import Finding
 
 
 # dll_not_found.py
@@ -139,26 +106,3 @@ def passed_over(context: LoadContext, name: str, folders: list[str]) -> Iterator
                 mismatch = image and mismatch_of(context, item.path, image, context.python)
                 if mismatch and mismatch.severity == "error":
                     yield from mismatch_findings(context, [mismatch], context.python)
-
-
-_OLDER_NUMPY = re.compile(r"compiled against (?:API version|NumPy C-API version)")
-_NUMPY_ABI = re.compile(
-    r"numpy\._?core\.(?:multiarray|umath) failed to import|_ARRAY_API not found|numpy\.\w+ size changed"
-    r"|compiled using NumPy 1\.x|compiled against ABI version"
-)
-
-
-# numpy_abi.py
-@failed_import
-def import_under_another_numpy(failure: ImportFailure) -> Iterator[Finding]:
-    context, step, text = failure.context, failure.step, failure.error_text
-    if not (_NUMPY_ABI.search(text) or _OLDER_NUMPY.search(text)):
-        return
-    extensions = [load.target for load in step.loads if load.module and not load.module.startswith("numpy.")]
-    package = context.ownership.of(extensions[-1]) if extensions else None
-    numpy = context.ownership.named("numpy")
-    who = package.label if package else paths.name(extensions[-1]) if extensions else step.name
-    message = f"{who} was built for another NumPy than {numpy.version if numpy else 'the one that is installed'}"
-    needs_newer = bool(_OLDER_NUMPY.search(text + failure.output))
-    remedies = fixes.match_numpy(context.python, package, numpy, needs_newer=needs_newer)
-    yield failure.finding("numpy-abi", message, fixes=remedies)

@@ -1,0 +1,48 @@
+"""Fixes that install a library whose DLL a package loads, and does not bring."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import PrependPath, Run
+from buildcheck.environment.installers import conda_command, install_command
+
+if TYPE_CHECKING:
+    from buildcheck.environment.interpreter import Interpreter
+    from buildcheck.knowledge.dll_owners import Owner
+
+_WINGET = ("winget", "install", "-e", "--id")
+# MSYS2's environment and the prefix of its packages. It has dropped most 32-bit ones.
+_MSYS2 = {"x64": ("ucrt64", "mingw-w64-ucrt-x86_64"), "arm64": ("clangarm64", "mingw-w64-clang-aarch64")}
+
+
+def install_library(owner: Owner, python: Interpreter | None, arch: str) -> list[Fix]:
+    name = owner.product.partition(",")[0]
+    fixes = []
+    if owner.conda and python and python.manager == "conda":
+        step = conda_command(python, [owner.conda], channel="conda-forge")
+        fixes.append(Fix(f"install {name} into this environment", (step,)))
+    if owner.winget:
+        # Without --force, winget refuses a version that is older than the one that is installed.
+        version = ("--version", owner.winget_version, "--force") if owner.winget_version else ()
+        steps = (Run((*_WINGET, owner.winget, *version)),)
+        fixes.append(Fix(f"install {name}", steps, changes=("system",), needs_new_shell=True))
+    elif owner.msys2 and arch in _MSYS2:
+        fixes.append(_from_msys2(name, owner.msys2, arch))
+    elif owner.distributions and not owner.advice:
+        where = "; outside conda, add Library\\bin with os.add_dll_directory" if owner.is_in_library_bin else ""
+        fixes.append(Fix(f"install {name}{where}", (install_command(python, owner.distributions[:1]),)))
+    else:
+        fixes.append(Fix(owner.advice or f"install an {arch} build of {name}, and add its folder", changes=("system",)))
+    return fixes
+
+
+def _from_msys2(name: str, package: str, arch: str) -> Fix:
+    environment, prefix = _MSYS2[arch]
+    steps = (
+        Run((*_WINGET, "MSYS2.MSYS2")),
+        Run(("C:\\msys64\\usr\\bin\\bash.exe", "-lc", f"pacman -Sy --noconfirm {prefix}-{package}")),
+        PrependPath(f"C:\\msys64\\{environment}\\bin"),
+    )
+    return Fix(f"install {name} with MSYS2, and put its folder on PATH", steps, changes=("system",))
