@@ -1,4 +1,4 @@
-"""A PE file's headers, and access to the rest by the addresses that its tables use."""
+"""A PE file's headers and sections, which pefile reads, and access to the rest by the addresses that its tables use."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import struct
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple, Protocol
+
+import pefile
 
 from buildcheck.formats.pe.foreign import describe_foreign
 from buildcheck.formats.pe.image import BadImage
@@ -15,6 +17,10 @@ MAX_SYMBOLS = 1 << 20
 MAX_NAME_BYTES = 1 << 16
 MAX_TOTAL_NAME_BYTES = 1 << 26
 
+_START_BYTES = 4096
+_MAX_SLICE_BYTES = 1 << 20
+# Linkers pad the headers to a disk sector.
+_SMALLEST_HEADERS = 512
 _ARCHITECTURES = {0x14C: "x86", 0x8664: "x64", 0xAA64: "arm64", 0xA641: "x64", 0xA64E: "arm64", 0x1C4: "arm"}
 
 
@@ -30,8 +36,44 @@ class _Section(NamedTuple):
     size_in_file: int
 
 
+def _section(header: pefile.SectionStructure) -> _Section:
+    size_in_memory = (max(header.Misc_VirtualSize, header.SizeOfRawData) + 0xFFF) & ~0xFFF
+    size_in_file = header.SizeOfRawData if header.PointerToRawData else 0
+    return _Section(header.VirtualAddress, size_in_memory, header.PointerToRawData, size_in_file)
+
+
 def corrupt(what: str) -> BadImage:
     return BadImage("corrupt", f"is damaged: {what}")
+
+
+class _FileBytes:
+    """Stands for the file's bytes, and reads only the slices that pefile takes.
+
+    Given the first few kilobytes as `bytes`, pefile would take each section for damaged, and stop at a large one.
+    """
+
+    def __init__(self, stream: Stream, size: int) -> None:
+        self._stream, self._size = stream, size
+        self.start = _read_at(stream, 0, _START_BYTES)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, part: slice) -> bytes:
+        start, stop, _ = part.indices(self._size)
+        if stop <= _START_BYTES:
+            return self.start[start:stop]
+        return _read_at(self._stream, start, min(stop - start, _MAX_SLICE_BYTES))
+
+
+class _Structure(pefile.PE):  # type: ignore[misc]
+    def close(self) -> None:
+        """pefile's own runs a full garbage collection, for every file that it refuses."""
+
+
+def _read_at(stream: Stream, offset: int, size: int) -> bytes:
+    stream.seek(offset)
+    return stream.read(max(0, size))
 
 
 class PeFile:
@@ -40,53 +82,36 @@ class PeFile:
         self.size = stream.seek(0, 2)
         self._name_budget = MAX_TOTAL_NAME_BYTES
         self.symbol_budget = MAX_SYMBOLS
-        start = self._at(0, 1024)
-        if not start.startswith(b"MZ"):
-            raise BadImage(*describe_foreign(start))
-        self.is_wine_builtin = start[0x40:0x45] == b"Wine "
-        self._need(0x40)
-        self._read_headers(struct.unpack_from("<I", start, 0x3C)[0])
-
-    def _at(self, offset: int, size: int) -> bytes:
-        self._stream.seek(offset)
-        return self._stream.read(size)
-
-    def _need(self, size: int) -> None:
-        if size > self.size:
-            raise BadImage("truncated", f"is cut short: it has {self.size:,} bytes and its headers call for {size:,}")
-
-    def _header(self, offset: int, size: int) -> bytes:
-        self._need(offset + size)
-        return self._at(offset, size).ljust(size, b"\0")
-
-    def _read_headers(self, offset: int) -> None:
-        signature, machine, section_count, optional_size, traits = struct.unpack("<4sHH12xHH", self._header(offset, 24))
-        if signature != b"PE\0\0":
-            raise corrupt("it has no PE header")
-        optional = self._header(offset + 24, optional_size).ljust(240, b"\0")
-        magic, major, minor = struct.unpack_from("<HBB", optional)
-        if magic not in (0x10B, 0x20B):
+        self.structure = self._parse(data := _FileBytes(stream, self.size))
+        header, optional = self.structure.FILE_HEADER, self.structure.OPTIONAL_HEADER
+        self.is_wine_builtin = data.start[0x40:0x45] == b"Wine "
+        self.is_64_bit: bool = self.structure.PE_TYPE == pefile.OPTIONAL_HEADER_MAGIC_PE_PLUS
+        self.arch = _ARCHITECTURES.get(header.Machine, f"machine 0x{header.Machine:04x}")
+        self.is_dll: bool = header.IMAGE_FILE_DLL
+        self.linker_version: tuple[int, int] = (optional.MajorLinkerVersion, optional.MinorLinkerVersion)
+        self.image_base: int = optional.ImageBase
+        self._directories = [(entry.VirtualAddress, entry.Size) for entry in optional.DATA_DIRECTORY]
+        self._sections = sorted(map(_section, self.structure.sections), reverse=True)
+        ends = (section.offset + section.size_in_file for section in self._sections if section.size_in_file)
+        if (end := max(ends, default=optional.SizeOfHeaders)) > self.size:
+            raise BadImage("truncated", f"is cut short: it has {self.size:,} bytes and its headers call for {end:,}")
+        if self.structure.PE_TYPE is None:
             raise corrupt("its optional header is of no known kind")
-        self.is_64_bit = magic == 0x20B
-        self.arch = _ARCHITECTURES.get(machine, f"machine 0x{machine:04x}")
-        self.is_dll = bool(traits & 0x2000)
-        self.linker_version = (major, minor)
-        self.image_base: int = struct.unpack_from("<24xQ" if self.is_64_bit else "<28xI", optional)[0]
-        count, *entries = struct.unpack_from("<33I", optional, 108 if self.is_64_bit else 92)
-        self._directories = list(zip(entries[::2], entries[1::2], strict=True))[:count]
-        if not 0 < section_count <= 4096:
-            raise corrupt(f"it claims {section_count:,} sections")
-        table = self._header(offset + 24 + optional_size, 40 * section_count)
-        self._sections = [
-            _Section(address, (max(size, size_in_file) + 0xFFF) & ~0xFFF, position, size_in_file if position else 0)
-            for size, address, size_in_file, position in struct.iter_unpack("<8x4I16x", table)
-        ]
-        self._need(
-            max(section.offset + section.size_in_file if section.size_in_file else 0 for section in self._sections)
-        )
-        header_size = struct.unpack_from("<I", optional, 60)[0]
-        self._sections.sort(reverse=True)
-        self._sections.append(_Section(0, header_size, 0, min(header_size, self.size)))
+        if not 0 < header.NumberOfSections == len(self._sections):
+            raise corrupt(f"it claims {header.NumberOfSections:,} sections, and has {len(self._sections):,}")
+        self._sections.append(_Section(0, optional.SizeOfHeaders, 0, min(optional.SizeOfHeaders, self.size)))
+
+    def _parse(self, data: _FileBytes) -> pefile.PE:
+        if not data.start.startswith(b"MZ"):
+            raise BadImage(*describe_foreign(data.start[:1024]))
+        try:
+            return _Structure(data=data, fast_load=True)
+        except OSError:
+            raise
+        except Exception as error:  # Besides its own error, pefile raises whatever its parser trips on.
+            if self.size < _SMALLEST_HEADERS:
+                raise BadImage("truncated", f"is cut short: it has only {self.size:,} bytes") from error
+            raise corrupt("it has no valid PE header") from error
 
     def directory(self, index: int) -> tuple[int, int]:
         return self._directories[index] if index < len(self._directories) else (0, 0)
@@ -96,7 +121,7 @@ class PeFile:
         self._spend(200 + len(self._sections))  # So that scattered tables cost no more time than long ones.
         for section in self._sections:
             if 0 <= (within := address - section.address) < section.size:
-                data = self._at(section.offset + within, max(0, min(size, section.size_in_file - within)))
+                data = _read_at(self._stream, section.offset + within, min(size, section.size_in_file - within))
                 return data.ljust(min(size, section.size - within), b"\0")
         raise corrupt(f"a table points outside the file (address 0x{address:x})")
 

@@ -6,8 +6,7 @@ import struct
 
 from buildcheck.machine.base import Machine
 
-# Resources are read for compilers, runtimes and drivers, all far smaller than this.
-_MAX_FILE_BYTES = 128 << 20
+_RESOURCE_DIRECTORY = 2
 _VERSION, _MANIFEST = 16, 24
 _FIXED_INFO_MARK = struct.pack("<I", 0xFEEF04BD)
 
@@ -27,17 +26,18 @@ def manifests(machine: Machine, path: str) -> list[bytes]:
 
 
 def _resources(machine: Machine, path: str, kind: int) -> list[bytes]:
-    import pefile
+    from buildcheck.formats.pe.headers import PeFile
 
     try:
-        file = pefile.PE(data=machine.read_bytes(path, _MAX_FILE_BYTES) or b"", fast_load=True)
-        file.parse_data_directories([pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_RESOURCE"]])
-        return [
-            file.get_data(language.data.struct.OffsetToData, language.data.struct.Size)
-            for group in file.DIRECTORY_ENTRY_RESOURCE.entries
-            if group.id == kind
-            for resource in group.directory.entries
-            for language in resource.directory.entries
-        ]
+        with machine.open(path) as stream:
+            file = PeFile(stream).structure
+            file.parse_data_directories([_RESOURCE_DIRECTORY])
+            return [
+                file.get_data(language.data.struct.OffsetToData, language.data.struct.Size)
+                for group in file.DIRECTORY_ENTRY_RESOURCE.entries
+                if group.id == kind
+                for resource in group.directory.entries
+                for language in resource.directory.entries
+            ]
     except Exception:  # pefile signals an absent or damaged tree with whatever its parser trips on.
         return []

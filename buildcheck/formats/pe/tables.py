@@ -27,9 +27,18 @@ def read_image(stream: Stream) -> Image:
         flags, is_hybrid = _load_config(file)
         is_managed = bool(file.directory(_CLR)[0] and file.unpack("<16xI", file.directory(_CLR)[0])[0] & 1)
     return Image(
-        file.arch, file.is_dll, file.size, file.linker_version, imports, delay_imports, exports,
-        flags, is_hybrid, is_managed, file.is_wine_builtin,
-    )  # fmt: skip
+        arch=file.arch,
+        is_dll=file.is_dll,
+        size=file.size,
+        linker_version=file.linker_version,
+        imports=imports,
+        delay_imports=delay_imports,
+        exports=exports,
+        dependent_load_flags=flags,
+        is_hybrid=is_hybrid,
+        is_managed=is_managed,
+        is_wine_builtin=file.is_wine_builtin,
+    )
 
 
 def read_architecture(stream: Stream) -> str:
