@@ -24,7 +24,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
@@ -36,8 +36,14 @@ from buildcheck.rules.loading.python_mismatch import mismatch_findings
 if TYPE_CHECKING:
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 RULE = Rule(on_machine="confirmed")
+# In 32-bit code every C name has an underscore in front. These have no private twin that is spelled so.
+_32_BIT_IMPORT = (
+    r"__imp__Py(?:Module_Create2|Err_(?:SetString|Occurred|Clear)|BaseObject_Type|Exc_\w+|Tuple_New|Long_FromLong"
+    r"|Import_ImportModule|Type_Ready|Unicode_FromString|Object_GetAttrString|_BuildValue|Arg_ParseTuple)\b"
+)
 
 
 def mixed_architectures(detail: str, log: LogContext) -> Cause:
@@ -60,6 +66,26 @@ def not_a_valid_application(failed: FailedLoad) -> Cause | None:
     remedies = [failed.ask_the_machine(), Fix("install the build that matches Python: both 64-bit, or both 32-bit")]
     why = "it, or a DLL that it needs, is for another architecture, or is damaged"
     return failed.cause("arch-mismatch", why, remedies)
+
+
+@log_diagnostic
+def linker_meets_two_architectures(error: Diagnostic, log: LogContext) -> Cause | None:
+    if error.code == "LNK1112" or error.says(r"machine type \w+ conflicts|is incompatible with i386"):
+        return mixed_machine_types(error.text, log)
+    if error.code == "C1905":
+        return mixed_architectures("a library was compiled for another processor", log)
+    if error.missing_library and not error.unopened_file and error.missing_library in log["machine_conflict"]:
+        return mixed_machine_types("", log)
+    if error.undefined_symbol and log["machine_conflict"]:
+        return mixed_machine_types(log["machine_conflict"], log)
+    if error.undefined_symbol.startswith("__imp__Py") and re.search(_32_BIT_IMPORT, error.match.surroundings):
+        return mixed_architectures("32-bit code is linked, and Python's library does not fit it", log)
+    return None
+
+
+@log_pattern(r"Python is (32|64)-bit, chosen compiler is (32|64)-bit")
+def compiler_and_python_differ(match: Match, log: LogContext) -> Cause:
+    return mixed_architectures("Python is {}-bit, and the compiler {}-bit".format(*match.groups), log)
 
 
 @load_check("architecture", stage="files")

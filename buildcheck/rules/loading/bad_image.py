@@ -21,7 +21,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 )
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
-from buildcheck.analysis.logs.matching import Cause
+from buildcheck.analysis.logs.matching import Cause, log_diagnostic
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.steps import Run
@@ -32,6 +32,8 @@ from buildcheck.knowledge import loader_messages as windows
 if TYPE_CHECKING:
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 
 _REMEDIES = {
@@ -58,6 +60,18 @@ def script_run_as_program(failed: FailedLoad) -> Cause | None:
         return None
     fix = Fix("run a script through its interpreter, as in [sys.executable, script]")
     return Cause("bad-image", "program", "a file that was run is not a Windows program", [fix])
+
+
+@log_diagnostic
+def linker_cannot_read(error: Diagnostic, log: LogContext) -> Cause | None:
+    if error.code not in ("LNK1107", "LNK1136", "LNK1127"):
+        return None
+    found = re.search(r"[\w.+-]{1,120}\.(?:dll|pyd|lib|obj|a|so)\b", error.match.lead[-400:], re.IGNORECASE)
+    name = found[0] if found else "an input"
+    fix = Fix("fetch or build it again, for Windows; in a Git checkout, run `git lfs pull`")
+    if paths.suffix(name) in (".dll", ".pyd"):
+        fix = Fix(f"link {name}'s import library (.lib), not the DLL itself")
+    return Cause("bad-image", name, f"the linker cannot read {name} as a library or an object", [fix])
 
 
 @load_check("files", stage="files")

@@ -18,17 +18,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.fixes.loading import export_init_function
+from buildcheck.analysis.fixes.loading import export_init_function, init_function
 from buildcheck.analysis.loader.diagnosis.describing import (
     location_of,
 )
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Load
 from buildcheck.analysis.loader.module_names import linked_runtime
-from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.sources.hook import source_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix
+from buildcheck.core.findings import Finding, Fix, Location
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import listed
@@ -36,9 +36,14 @@ from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.pe.demangle import readable
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.sources.inits import MissingInit
+    from buildcheck.analysis.sources.reach import Sources
 
 RULE = Rule(follows_any_failure=True)
 
@@ -53,6 +58,15 @@ def no_init_function(function: str) -> Cause:
 @log_pattern(r"dynamic module does not define (?:module export|init) function \((\w{1,200})")
 def init_function_missing(match: Match, log: LogContext) -> Cause:
     return no_init_function(match.name)
+
+
+@log_diagnostic
+def init_function_undefined(error: Diagnostic, log: LogContext) -> Cause | None:
+    # LNK2019 also names the function that needs the symbol, and that is often the init function.
+    if not error.undefined_symbol or error.code == "LNK2019":
+        return None
+    found = re.search(r"(?<![A-Za-z])(PyInitU?_\w+)", error.text if error.code else error.bare_symbol)
+    return no_init_function(found[1]) if found else None
 
 
 @load_check("init functions", stage="modules")
@@ -81,10 +95,10 @@ def init_finding(context: LoadContext, load: Load, module: str = "") -> Finding 
     """For a file that is imported as a module. `module` is the last part of its name."""
     path, python = load.node.path, load.process.python or context.python
     image, module = context.image(path), module or load.name.rpartition(".")[2]
-    wanted = fixes.init_function(module)
+    wanted = init_function(module)
     accepted = {f"init{module}" if python.version < (3,) else wanted}
     if python.version >= (3, 15):
-        accepted.add(fixes.init_function(module, "PyModExport"))
+        accepted.add(init_function(module, "PyModExport"))
     if image is None or not accepted.isdisjoint(names := image.exports.names):
         return None
     others = _init_exports(names, module)
@@ -107,12 +121,12 @@ def _init_exports(names: Iterable[str], module: str) -> list[str]:
 
 
 def _explain_init(module: str, others: list[str], python: Interpreter) -> tuple[list[str], list[Fix]]:
-    wanted = fixes.init_function(module)
+    wanted = init_function(module)
     if any(name.startswith(("?", "_Z")) and wanted in name for name in others):
         declaration = Snippet(f'extern "C" __declspec(dllexport) PyObject *{wanted}(void)')
         summary = 'give it C linkage: declare it with PyMODINIT_FUNC, which stands for extern "C" as here'
         return ["the function is there, under a C++ name."], [Fix(summary, (declaration,))]
-    if fixes.init_function(module, "PyModExport") in others:
+    if init_function(module, "PyModExport") in others:
         note = f"PyModExport is a hook of Python 3.15 and later, and this is {python.release}."
         return [note], [Fix(f"use Python 3.15 or later, or also define {wanted}")]
     if f"init{module}" in others:
@@ -122,3 +136,44 @@ def _explain_init(module: str, others: list[str], python: Interpreter) -> tuple[
         note = f"its code is for a module named {written_for[0]}: one of the two was renamed without the other."
         return [note], export_init_function(module, written_for[0])
     return [], export_init_function(module)
+
+
+@source_check(
+    "init functions",
+    when=lambda sources: any(target.is_extension for target in sources.plan.targets),
+    otherwise="no Extension was found",
+)
+def sources_lack_init(sources: Sources) -> list[Finding]:
+    from buildcheck.analysis.sources.inits import InitCheck
+
+    found = map(InitCheck(sources.tree, sources.selection).missing, sources.compilations)
+    return [_source_finding(missing, sources.tree.shown) for missing in found if missing]
+
+
+def _source_finding(missing: MissingInit, shown: Callable[[str], str]) -> Finding:
+    target, module, inits, doubt = missing
+    others = list(dict.fromkeys(init.module for init in inits if not init.is_left_out))
+    remedies = export_init_function(module, others[0] if len(others) == 1 else "")
+    if others:
+        found = f"its sources define only {listed(map(init_function, others))}"
+    elif inits:
+        found = "a platform guard leaves it out on Windows"
+        remedies = [Fix("move the function out of the guard, or leave the extension out on Windows")]
+    else:
+        found = "its sources define no init function"
+        remedies.append(Fix("if it is a plain library, for ctypes or torch.ops, define the function to return NULL"))
+    declared = Location(shown(target.location.file), target.location.line)
+    at_line = f":{declared.line}" if declared.line else ""
+    return Finding(
+        "pyinit-missing",
+        "warning" if doubt else "error",
+        target.module,
+        f"{target.label} needs {init_function(module)}, but {found}",
+        (
+            f"{declared.file}{at_line}: {target.module}",
+            *(f"{shown(init.path)}:{init.line}: {init.text}" for init in inits[:4]),
+        ),
+        notes=(doubt or "setuptools tells link.exe to export the function, so the link stops with error LNK2001",),
+        fixes=tuple(remedies),
+        locations=(*(Location(shown(init.path), init.line) for init in inits), declared),
+    )
