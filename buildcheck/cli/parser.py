@@ -17,6 +17,7 @@ COMMANDS = {
     "activate": ("activate", "print the script that sets up a working toolchain"),
     "inspect": ("inspect", "will these .pyd, .dll, .exe, folders, wheels or zips load?"),
     "import": ("import_", "why does this import fail? Imports it in a child process"),
+    "packages": ("packages", "what is broken in this environment? Runs none of its packages' code"),
     "log": ("log", "why did this build fail?"),
     "scan": ("scan", "what in these sources will not build with MSVC?"),
     "run": ("run", "check the machine, run a build, diagnose it and inspect what it made"),

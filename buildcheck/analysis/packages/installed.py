@@ -10,7 +10,7 @@ from buildcheck.core import paths
 from buildcheck.environment.distributions import Distribution, canonical_name, installed_distributions
 from buildcheck.environment.import_path import import_path
 from buildcheck.environment.interpreter import Interpreter
-from buildcheck.environment.records import RecordedFile, read_record
+from buildcheck.environment.records import RecordedFile, changed_files, read_record
 from buildcheck.environment.requirements import requirements_of
 from buildcheck.formats.pe.image import BadImage, Image
 from buildcheck.formats.pe.tables import read_image
@@ -36,9 +36,12 @@ class InstalledPackages:
         self._by_name: dict[str, list[Distribution]] = {}
         for distribution in self.copies:
             self._by_name.setdefault(distribution.key, []).append(distribution)
+        self._records: dict[str, list[RecordedFile]] = {}
+        for copies in self._by_name.values():
+            if len(rivals := self.copies_of(copies[0], site=copies[0].site)) > 1:
+                copies[: len(rivals)] = sorted(rivals, key=self.count_of_changes)
         self.distributions = [copies[0] for copies in self._by_name.values()]
         self.judged = [each for each in self.distributions if suspects is None or each.key in suspects]
-        self._records: dict[str, list[RecordedFile]] = {}
 
     def named(self, name: str) -> Distribution | None:
         """The copy that Python finds."""
@@ -63,6 +66,10 @@ class InstalledPackages:
             files = read_record(self.machine, distribution.metadata_path)
             self._records[distribution.metadata_path] = [file for file in files if file.size is not None]
         return self._records[distribution.metadata_path]
+
+    def count_of_changes(self, distribution: Distribution) -> int:
+        """Of two that were installed over each other, the one with the fewest is the one that is there."""
+        return len(list(changed_files(self.machine, distribution.site, self.record(distribution))))
 
     def binaries(self, distribution: Distribution) -> list[RecordedFile]:
         return [file for file in self.record(distribution) if file.path.lower().endswith((".pyd", ".dll"))]

@@ -18,7 +18,6 @@ from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.steps import RenameFile, SetVariable
 from buildcheck.core.wording import counted, first_of, listed
 from buildcheck.environment.installers import reinstall_command, uninstall_command
-from buildcheck.environment.records import changed_files
 from buildcheck.knowledge.distribution_families import family_of
 
 if TYPE_CHECKING:
@@ -26,19 +25,7 @@ if TYPE_CHECKING:
     from buildcheck.environment.distributions import Distribution
 
 # Many wheels ship these by mistake, and nothing imports them.
-_STRAY_FOLDERS = (
-    "test",
-    "tests",
-    "testing",
-    "doc",
-    "docs",
-    "example",
-    "examples",
-    "bin",
-    "scripts",
-    "benchmarks",
-    "..",
-)
+_STRAY_FOLDERS = ("test", "tests", "doc", "docs", "example", "examples", "bin", "scripts", "benchmarks", "..")
 
 
 @package_check("files with two owners")
@@ -58,18 +45,18 @@ def shared_files(installed: InstalledPackages) -> Iterator[Finding]:
 
 
 def _two_owners(installed: InstalledPackages, rivals: list[Distribution], files: list[str]) -> Finding:
-    differences = {each: _count_of_changes(installed, each) for each in rivals}
+    differences = {each: installed.count_of_changes(each) for each in rivals}
     current = min(rivals, key=differences.__getitem__)
     family = family_of(current.key)
-    keeper = min(rivals, key=lambda each: (family.index(each.key) if each.key in family else 99, each != current))
+    by_name = {each.key: each for each in (*rivals, current)}
+    keeper = next((by_name[name] for name in family if name in by_name), current)
     others = [each for each in rivals if each != keeper]
     steps = (uninstall_command(installed.python, rivals), reinstall_command(installed.python, keeper))
     fix = Fix(f"uninstall them all, since they share files, and install {keeper.name} alone", steps)
     if all(each.key == keeper.key for each in others):
         stale = tuple(RenameFile(each.metadata_path, paths.name(each.metadata_path) + ".off") for each in others)
-        fix = Fix(
-            f"take the leftover metadata out of the way, and keep {keeper.label}", stale, changes=("environment",)
-        )
+        summary = f"take the leftover metadata out of the way, and keep {keeper.label}"
+        fix = Fix(summary, stale, changes=("environment",))
     top = files[0].partition("/")[0]
     notes = [f"the files there now are {'mostly ' if differences[current] else ''}those of {current.label}."]
     if current != keeper:
@@ -84,10 +71,6 @@ def _two_owners(installed: InstalledPackages, rivals: list[Distribution], files:
         notes=tuple(notes),
         fixes=(fix,),
     )
-
-
-def _count_of_changes(installed: InstalledPackages, distribution: Distribution) -> int:
-    return len(list(changed_files(installed.machine, distribution.site, installed.record(distribution))))
 
 
 @package_check("copies that hide others")

@@ -41,9 +41,8 @@ def built_for_another_torch(installed: InstalledPackages) -> Iterator[Finding]:
     }
     if others:
         yield _other_release(installed, torch, others)
-    builds = {
-        each: _clash_of_builds(each, torch) for each in pins if each.key in known.COMPANIONS and each not in others
-    }
+    companions = [each for each in pins if each.key in known.COMPANIONS and each not in others]
+    builds = {each: _clash_of_builds(each, torch) for each in companions}
     if clashes := {each: severity for each, severity in builds.items() if severity}:
         yield _other_build(installed, torch, clashes)
 

@@ -1,0 +1,48 @@
+"""`packages`: what is broken in this environment? None of its packages' code is run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from buildcheck.analysis.loader.inspector import inspect_environment
+from buildcheck.analysis.packages.checks import causes_by_distribution, run_package_checks
+from buildcheck.analysis.packages.installed import InstalledPackages
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.environment.discovery import find_python
+from buildcheck.core.findings import Check, Report, Section
+from buildcheck.core.progress import working_on
+from buildcheck.core.wording import counted
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.machine.base import Machine
+
+
+def environment_to_check(machine: Machine, requested: str | None, running: str | None) -> Interpreter:
+    if not (requested or machine.is_windows):
+        raise BuildcheckError("this is not Windows, so name the folder of a Windows environment with --python")
+    return find_python(machine, requested, running, base_may_be_absent=True)
+
+
+def check_packages(
+    machine: Machine, python: Interpreter, *, dll_folders: Sequence[str] = (), supplied: Sequence[str] = ()
+) -> Report:
+    working_on("reading the packages' metadata")
+    installed = InstalledPackages(machine, python)
+    findings, checks = run_package_checks(installed)
+    binaries = inspect_environment(machine, python, installed.path.folders, dll_folders=dll_folders, supplied=supplied)
+    causes = causes_by_distribution(installed, [*findings, *binaries.findings])
+    counts = f"{counted(len(installed.distributions), 'package')} and {counted(len(binaries.files), 'binary', 'binaries')}"
+    return Report(
+        "packages",
+        f"{counts} of {python.executable}",
+        findings=tuple(causes),
+        checks=(*checks, *binaries.checks, *_not_checked(installed)),
+        sections=(Section("Folders on the path:", installed.path.folders, verbose_only=True, is_block=True),),
+    )
+
+
+def _not_checked(installed: InstalledPackages) -> Iterator[Check]:
+    if not installed.python.base_prefix:
+        yield Check("base Python", "skipped", "it is not on this machine, so python.org's is assumed")
+    if unlisted := [each for each in installed.distributions if not installed.record(each)]:
+        detail = f"{counted(len(unlisted), 'package')} came with no list of files, such as {unlisted[0].label}"
+        yield Check("installed files", "skipped", detail)

@@ -1,0 +1,33 @@
+"""Environments of made-up distributions, installed as pip would leave them."""
+
+import hashlib
+
+from buildcheck.commands.packages import check_packages, environment_to_check
+from tests.lab.packages import machine_with
+
+
+def distribution(name, version, files=None, *, requires=(), installer="pip"):
+    """Its files and metadata, by their paths in site-packages. By default it is one empty package."""
+    files = {f"{name.replace('-', '_')}/__init__.py": "# empty"} if files is None else files
+    folder = f"{name.replace('-', '_')}-{version}.dist-info"
+    headers = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {line}" for line in requires)]
+    contents = {path: data.encode() if isinstance(data, str) else data for path, data in files.items()}
+    rows = [f"{path},sha256={hashlib.sha256(data).hexdigest()},{len(data)}\n" for path, data in contents.items()]
+    return contents | {
+        f"{folder}/METADATA": "\n".join(headers) + "\n\nRequires-Dist: only-in-the-description\n",
+        f"{folder}/RECORD": "".join(rows) + f"{folder}/RECORD,,\n",
+        f"{folder}/INSTALLER": installer,
+    }
+
+
+def below(folder, files):
+    return {f"{folder}\\{path}": content for path, content in files.items()}
+
+
+def without(files, *paths):
+    return {path: content for path, content in files.items() if path not in paths}
+
+
+def packages_report(files, *, python="C:\\Python", **options):
+    machine = machine_with(files, **options)
+    return check_packages(machine, environment_to_check(machine, python, None))
