@@ -8,10 +8,10 @@ from buildcheck.analysis.loader.inspector import inspect_environment
 from buildcheck.analysis.packages.checks import causes_by_distribution, run_package_checks
 from buildcheck.analysis.packages.installed import InstalledPackages
 from buildcheck.core.errors import BuildcheckError
-from buildcheck.environment.discovery import find_python
 from buildcheck.core.findings import Check, Report, Section
 from buildcheck.core.progress import working_on
 from buildcheck.core.wording import counted
+from buildcheck.environment.discovery import find_python
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
 
@@ -29,11 +29,12 @@ def check_packages(
     installed = InstalledPackages(machine, python)
     findings, checks = run_package_checks(installed)
     binaries = inspect_environment(machine, python, installed.path.folders, dll_folders=dll_folders, supplied=supplied)
-    causes = causes_by_distribution(installed, [*findings, *binaries.findings])
-    counts = f"{counted(len(installed.distributions), 'package')} and {counted(len(binaries.files), 'binary', 'binaries')}"
+    causes = causes_by_distribution(installed, findings, binaries.findings)
+    packages = counted(len(installed.distributions), "package")
+    files = counted(len(binaries.files), "binary", "binaries")
     return Report(
         "packages",
-        f"{counts} of {python.executable}",
+        f"{packages} and {files} of {python.executable}",
         findings=tuple(causes),
         checks=(*checks, *binaries.checks, *_not_checked(installed)),
         sections=(Section("Folders on the path:", installed.path.folders, verbose_only=True, is_block=True),),

@@ -13,11 +13,12 @@ _FAMILIES = (
     ("faiss-gpu", "faiss-cpu"),
     ("psycopg2-binary", "psycopg2"),
     ("pygame-ce", "pygame"),
-    ("python-magic-bin", "python-magic"),
     ("pillow", "pillow-simd"),
     ("webrtcvad-wheels", "webrtcvad"),
     ("triton-windows", "triton"),
 )
+# python-magic's README advises installing the other over it, for the DLL.
+MEANT_TO_OVERLAP = ({"python-magic", "python-magic-bin"},)
 _FAMILY_OF = {name: family for family in _FAMILIES for name in family}
 
 

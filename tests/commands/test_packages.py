@@ -108,7 +108,8 @@ FOR_NUMPY_2 = module() + USES_C_API + NUMPY_2_MODULE
 
 
 @pytest.mark.parametrize(
-    ("binary", "numpy", "fails"), [(FOR_NUMPY_1, "2.0.0", True), (FOR_NUMPY_1, "1.26.4", False), (FOR_NUMPY_2, "2.0.0", False)],
+    ("binary", "numpy", "fails"),
+    [(FOR_NUMPY_1, "2.0.0", True), (FOR_NUMPY_1, "1.26.4", False), (FOR_NUMPY_2, "2.0.0", False)],
     ids=["old under new", "old under old", "new under new"],
 )
 def test_a_module_for_numpy_1(binary, numpy, fails):
@@ -137,7 +138,9 @@ def test_two_owners_of_one_folder_are_not_also_called_damaged():
 
 @pytest.mark.parametrize("file", ["nvidia/__init__.py", "tests/test_it.py", "LICENSE"])
 def test_namespaces_and_stray_files_may_have_two_owners(file):
-    assert verdicts(packages_report(distribution("a", "1", {file: "# a"}) | distribution("b", "1", {file: "# bb"}))) == []
+    assert (
+        verdicts(packages_report(distribution("a", "1", {file: "# a"}) | distribution("b", "1", {file: "# bb"}))) == []
+    )
 
 
 def test_leftover_metadata_is_set_aside_and_the_release_that_is_there_counts():

@@ -17,7 +17,9 @@ __all__ = ["requirement_on", "unmet_requirement"]
 
 def move_torch(version: str, torch: Distribution, installed: Sequence[Distribution], python: Interpreter) -> Fix:
     """Another release of torch in the same build, with the packages that pin it moved along."""
-    companions = {other.key: known.companion_release(other.key, version) for other in installed}
+    companions = {
+        other.key: known.companion_release(other.key, version) for other in installed if other.key != torch.key
+    }
     pins = [f"{name}=={release}" for name, release in {torch.key: version, **companions}.items() if release]
     variant = torch.version.partition("+")[2]
     keeping = f", keeping the {variant} build" if variant else ""

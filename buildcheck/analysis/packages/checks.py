@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from buildcheck.analysis.packages.hooks import PACKAGE_CHECKS
 from buildcheck.analysis.packages.installed import InstalledPackages
 from buildcheck.analysis.root_causes import root_causes
+from buildcheck.core import paths
 from buildcheck.core.findings import Check, Finding, outcome_of
 from buildcheck.core.progress import working_on
+from buildcheck.environment.distributions import canonical_name
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
 
@@ -30,21 +32,28 @@ def run_package_checks(installed: InstalledPackages) -> tuple[list[Finding], lis
     return findings, checks
 
 
-def causes_by_distribution(installed: InstalledPackages, findings: Iterable[Finding]) -> list[Finding]:
+def causes_by_distribution(
+    installed: InstalledPackages, of_packages: Sequence[Finding], of_binaries: Sequence[Finding] = ()
+) -> list[Finding]:
     """A finding goes when, in each distribution that it is about, another one explains it."""
-    findings = list(findings)
     groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        for name in _distributions_of(installed, finding):
+    # A DLL that one package lost is that package's fault, whichever one needs it.
+    blamed: dict[str, str] = {}
+    for finding in of_packages:
+        for name in map(canonical_name, finding.subject.split(", ")):
             groups.setdefault(name, []).append(finding)
-    kept = {id(finding) for group in groups.values() for finding in root_causes(group)}
-    return [finding for finding in findings if id(finding) in kept]
-
-
-def _distributions_of(installed: InstalledPackages, finding: Finding) -> set[str]:
-    """Where none is known, the finding stands alone under its subject."""
-    owners = [installed.owner_of(location.file) for location in finding.locations]
-    if owners and all(owners):
-        return {owner.key for owner in owners if owner}
-    named = (installed.named(name) for name in finding.subject.split(", "))
-    return {each.key for each in named if each} or {finding.subject}
+            blamed |= {paths.name(location.file).lower(): name for location in finding.locations}
+    for finding in of_binaries:
+        names = {blamed.get(dll.lower(), "") for dll in finding.subject.split(", ")}
+        if not all(names):
+            owners = (installed.owner_of(location.file) for location in finding.locations)
+            names = {owner.key if owner else "" for owner in owners}
+        for name in names or {""}:
+            groups.setdefault(name, []).append(finding)
+    from_packages = set(of_packages)
+    kept: set[Finding] = set()
+    for group in groups.values():
+        # The loader's findings are ranked among themselves already.
+        explaining = [finding for finding in group if finding in from_packages]
+        kept.update(finding for finding in group if finding in root_causes([*explaining, finding]))
+    return [finding for finding in (*of_packages, *of_binaries) if finding in kept]

@@ -18,7 +18,7 @@ from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.steps import RenameFile, SetVariable
 from buildcheck.core.wording import counted, first_of, listed
 from buildcheck.environment.installers import reinstall_command, uninstall_command
-from buildcheck.knowledge.distribution_families import family_of
+from buildcheck.knowledge.distribution_families import MEANT_TO_OVERLAP, family_of
 
 if TYPE_CHECKING:
     from buildcheck.analysis.packages.installed import InstalledPackages
@@ -40,7 +40,9 @@ def shared_files(installed: InstalledPackages) -> Iterator[Finding]:
         files = [file for owners, shared in groups.items() if {*owners} <= {*rivals} for file in shared]
         is_namespace = all(paths.name(file) == "__init__.py" for file in files)
         is_family = rivals[0].key in family_of(rivals[1].key)
-        if (is_family or not is_namespace) and any(map(installed.is_judged, rivals)):
+        if {each.key for each in rivals} in MEANT_TO_OVERLAP or not any(map(installed.is_judged, rivals)):
+            continue
+        if is_family or not is_namespace:
             yield _two_owners(installed, list(rivals), files)
 
 
