@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from buildcheck.analysis.sources import for_binaries  # noqa: F401
 from buildcheck.analysis.sources.hook import SOURCE_CHECKS
 from buildcheck.analysis.sources.reach import Sources
 from buildcheck.core.findings import Check, Finding, outcome_of
