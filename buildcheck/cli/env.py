@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from dataclasses import replace
+from typing import Any
 
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
 from buildcheck.commands.env import check_environment, check_facts
@@ -16,6 +17,24 @@ from buildcheck.environment.snapshots.document import load_snapshot
 from buildcheck.machine.base import Machine
 from buildcheck.machine.live import LiveMachine, windows_machine
 from buildcheck.project.requirements import BACKENDS, BuildRequirements
+
+# Flags, the name of the value if there is one, and help.
+_INSTALLER_OPTIONS = (
+    ("-c", "--constraint", "FILE", "a constraints file"),
+    ("-e", "--editable", "FOLDER", "a project to install in place"),
+    ("-i", "--index-url", "URL", "the index, in place of the one that is set up"),
+    ("--extra-index-url", "URL", "one more index"),
+    ("-f", "--find-links", "PLACE", "a folder or a page with wheels and sources"),
+    ("--no-index", "", "use only --find-links"),
+    ("--no-binary", "NAMES", "build these from source"),
+    ("--only-binary", "NAMES", "take only wheels of these"),
+    ("--prefer-binary", "", "take an older wheel rather than a newer source"),
+    ("--pre", "", "take pre-releases too"),
+    ("-U", "--upgrade", "", "take the newest release, even if one is installed"),
+    ("--no-deps", "", "leave out what the targets require"),
+    ("--no-build-isolation", "", "build with the packages of this environment"),
+    ("-C", "--config-settings", "KEY=VALUE", "a setting for the build backend"),
+)
 
 
 def add_env_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,11 +66,35 @@ def target_python(machine: Machine, arguments: argparse.Namespace) -> Interprete
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "targets", nargs="*", metavar="TARGET", help="a requirement, folder, archive or wheel; default: this folder"
+    )
+    _add_installer_arguments(parser)
     add_env_arguments(parser)
     add_python_argument(parser)
     parser.add_argument("--trial", action="store_true", help="also compile, link and import a tiny extension")
     parser.add_argument("--from", dest="snapshot", metavar="SNAPSHOT", help="check a recorded machine, on any system")
     add_report_arguments(parser)
+
+
+def _add_installer_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("as for pip install")
+    group.add_argument(
+        "-r", "--requirement", dest="files", action="append", default=[], metavar="FILE", help="a requirements file"
+    )
+    for *flags, value, meaning in _INSTALLER_OPTIONS:
+        group.add_argument(
+            *flags, dest="installer_options", action=_PassOn, nargs=1 if value else 0, metavar=value, help=meaning
+        )
+    parser.set_defaults(installer_options=())
+    parser.add_argument("--online", action="store_true", help="also ask the index about what a folder or file requires")
+
+
+class _PassOn(argparse.Action):
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: Any, option_string: object = None
+    ) -> None:
+        namespace.installer_options = (*namespace.installer_options, self.option_strings[-1], *values)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -61,12 +104,28 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.snapshot is not None:
             return _replay(arguments, requirements)
         machine = windows_machine("env", "Try `buildcheck demo`, or `buildcheck env --from SNAPSHOT`")
-        return check_environment(machine, target_python(machine, arguments), requirements)
+        python = target_python(machine, arguments)
+        if not _names_targets(arguments):
+            return check_environment(machine, python, requirements)
+        from buildcheck.commands.targets import check_targets
+
+        options = arguments.installer_options
+        is_implied = not (arguments.targets or arguments.files or "--editable" in options)
+        targets = ["."] if is_implied else arguments.targets
+        return check_targets(
+            machine, python, requirements, targets, files=arguments.files, options=options, online=arguments.online
+        )
 
     return deliver(arguments, "checking the toolchain", work)
 
 
+def _names_targets(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.targets or arguments.files or arguments.installer_options or arguments.online)
+
+
 def _replay(arguments: argparse.Namespace, requirements: BuildRequirements) -> Report:
+    if _names_targets(arguments):
+        raise BuildcheckError("a snapshot holds one project, so --from takes no target and none of pip's options")
     if requirements.trial or arguments.python:
         flag = "--trial" if requirements.trial else "--python"
         raise BuildcheckError(f"{flag} needs the machine itself, so it cannot be used with --from")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from buildcheck.core.findings import Fix
@@ -28,6 +28,8 @@ class WheelAlternatives:
     nearest: str = ""
     # The Pythons that `version` has a wheel for, the oldest first.
     pythons: tuple[str, ...] = ()
+    # x64, where this Python is x86 or arm64 and only that one has a wheel. Windows on ARM runs it too.
+    other_architecture: str = ""
 
     @property
     def has_wheel(self) -> bool:
@@ -61,6 +63,9 @@ class WheelAlternatives:
         if self.older_python:
             purpose = f"the newest that {self.name} {self.version} has a wheel for"
             fixes.append(use_python(self.older_python, self.python, purpose))
+        if self.other_architecture:
+            purpose = f"for which {self.name} {self.version} has a wheel"
+            fixes.append(use_python(self.python.release, self.python, purpose, self.other_architecture))
         return fixes
 
 
@@ -74,8 +79,14 @@ def wheel_alternatives(releases: Releases, version: str, python: Interpreter) ->
     pythons = releases.pythons_with_wheel(parsed, python)
     if python.free_threaded and releases.wheels(python, SpecifierSet(f"=={parsed}")):
         pythons.append(python.release)
+    suits_x64 = python.release in releases.pythons_with_wheel(parsed, replace(python, arch="x64"))
     return WheelAlternatives(
-        releases.name, version, python, nearest=str(nearest.version) if nearest else "", pythons=tuple(pythons)
+        releases.name,
+        version,
+        python,
+        nearest=str(nearest.version) if nearest else "",
+        pythons=tuple(pythons),
+        other_architecture="x64" if suits_x64 and python.release not in pythons else "",
     )
 
 

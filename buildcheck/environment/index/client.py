@@ -60,6 +60,10 @@ class PackageIndex:
         progress.working_on(f"reading what {wheel.label} requires")
         return _result(self.ask_for_metadata(wheel))
 
+    def download(self, file: ReleaseFile, folder: str) -> str:
+        """Returns where it is: in `folder`, unless it was on this machine already."""
+        return _result(self.ask_for_download(file, folder))
+
     def ask_for_releases(self, name: str) -> Future[Releases]:
         """Starts the request, so that many are under way at once. Each is made only once."""
         key = canonical_name(name)
@@ -68,14 +72,16 @@ class PackageIndex:
     def ask_for_metadata(self, wheel: ReleaseFile) -> Future[bytes]:
         return self._once(wheel, partial(self._read_metadata, wheel))
 
+    def ask_for_download(self, file: ReleaseFile, folder: str) -> Future[str]:
+        return self._once((file, folder), partial(self._download, file, folder))
+
     def _once(self, key: object, work: Callable[[], Result]) -> Future[Result]:
         with self._lock:
             if key not in self._answers:
                 self._answers[key] = self._workers.submit(work)
             return self._answers[key]
 
-    def download(self, file: ReleaseFile, folder: str) -> str:
-        """Returns where it is: in `folder`, unless it was on this machine already."""
+    def _download(self, file: ReleaseFile, folder: str) -> str:
         if not is_url(file.location):
             return file.location
         path = paths.join(folder, file.filename)

@@ -12,6 +12,7 @@ from packaging.tags import Tag, compatible_tags, cpython_tags
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
+from buildcheck.core.versions import numbers
 from buildcheck.environment.distributions import canonical_name
 from buildcheck.environment.index.settings import IndexSettings
 from buildcheck.environment.interpreter import PLATFORM_TAGS, Interpreter
@@ -43,6 +44,11 @@ class ReleaseFile:
     @property
     def is_wheel(self) -> bool:
         return bool(self.tags)
+
+    @property
+    def is_for_windows(self) -> bool:
+        """Whether it is a wheel for some Python there."""
+        return any(tag.platform in ("any", *PLATFORM_TAGS.values()) for tag in self.tags)
 
     @property
     def label(self) -> str:
@@ -104,6 +110,12 @@ class Releases:
         self.settings = settings
         self.files = sorted(files, key=lambda file: file.version, reverse=True)
 
+    def learn_requires_python(self, version: Version, required: str) -> None:
+        """Where the index did not state it, and the release's metadata does."""
+        self.files = [
+            replace(file, requires_python=required) if file.version == version else file for file in self.files
+        ]
+
     def matching(self, specifier: SpecifierSet, files: Iterable[ReleaseFile] | None = None) -> list[ReleaseFile]:
         """The newest first. A yanked file needs a pin, and a pre-release is a last choice."""
         takes_yanked = is_pinned(specifier)
@@ -117,6 +129,13 @@ class Releases:
         allowed = {True: self.settings.allows_wheel(self.name), False: self.settings.allows_source(self.name)}
         usable = (file for file in self.files if allowed[file.is_wheel] and file.fits(python))
         return self._best_of_each(self.matching(specifier, usable), python)
+
+    def candidates_near(self, specifier: SpecifierSet, python: Interpreter) -> list[ReleaseFile]:
+        """A few releases around a range that holds none: the next ones first, then those before it."""
+        wanted = max((numbers(bound.version) for bound in specifier), default=())
+        usable = self.candidates(ANY_VERSION, python)
+        later = [file for file in reversed(usable) if file.version.release >= wanted]
+        return later[:2] + [file for file in usable if file.version.release < wanted][:2]
 
     def wheels(self, python: Interpreter, specifier: SpecifierSet = ANY_VERSION) -> list[ReleaseFile]:
         """The best wheel of each release that has one for this Python, the newest first."""
@@ -150,8 +169,3 @@ class Releases:
         newest = max([python.version[1], *map(int, named)])
         others = (Interpreter((3, minor), python.arch) for minor in range(_OLDEST_PYTHON, newest + 1))
         return [other.release for other in others if any(wheel.fits(other) for wheel in wheels)]
-
-    def architectures_with_wheel(self, version: Version, python: Interpreter) -> list[str]:
-        """Those in which this release of Python could take a wheel."""
-        wheels = [file for file in self.files if file.version == version and file.is_wheel]
-        return [arch for arch in PLATFORM_TAGS if any(wheel.fits(replace(python, arch=arch)) for wheel in wheels)]

@@ -1,0 +1,1 @@
+"""What stands between an installer and the packages that it is asked for."""

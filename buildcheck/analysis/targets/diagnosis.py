@@ -1,0 +1,80 @@
+"""One report for an installation: the rules' findings, and what the preflight of each build found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from buildcheck.analysis.targets import unmoved  # noqa: F401
+from buildcheck.analysis.targets.hooks import target_check
+from buildcheck.analysis.targets.installation import Installation
+from buildcheck.core.findings import Check, Finding, Report, Section, outcome_of
+from buildcheck.core.wording import counted, first_of, listed
+
+
+def diagnose(installation: Installation, target: str) -> Report:
+    findings = [finding for check in target_check.entries() for finding in check(installation)]
+    checks = [outcome_of("wheels", findings), *_unchecked(installation)]
+    # Where a wheel could be had, the build's own faults are told under that finding.
+    builds = {each.label: each.build for each in installation.missing_for("source only") if each.build}
+    askers = {each.label: each.askers for each in installation.missing}
+    findings += _merged({**installation.projects, **builds}, askers)
+    reports = {**installation.projects, **{each.label: each.build for each in installation.missing if each.build}}
+    for label, report in reports.items():
+        checks += [replace(check, name=f"{label}: {check.name}") for check in report.checks]
+    inventory = dict.fromkeys(
+        replace(each, verbose_only=True) for report in reports.values() for each in report.sections
+    )
+    return Report("env", target, tuple(findings), tuple(checks), (*_sections(installation), *inventory))
+
+
+def _unchecked(installation: Installation) -> Iterator[Check]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in installation.unchecked.items():
+        by_reason.setdefault(reason, []).append(name)
+    for reason, names in by_reason.items():
+        yield Check(listed(names), "skipped", reason, essential=True)
+    for reason in installation.request.not_understood:
+        yield Check("requirements", "skipped", reason, essential=True)
+
+
+def _merged(builds: dict[str, Report], askers: dict[str, list[str]]) -> Iterator[Finding]:
+    """A fault that several builds meet is one finding, which names them."""
+    groups: dict[tuple[str, ...], tuple[Finding, list[str]]] = {}
+    for label, report in builds.items():
+        for finding in report.findings:
+            key = (finding.rule, finding.severity, finding.subject, finding.message)
+            groups.setdefault(key, (finding, []))[1].append(label)
+    for finding, labels in groups.values():
+        named = [label for label in labels if label in askers]
+        note = f"this is about the build of {listed(labels)}."
+        if named == labels:
+            note = f"{listed(labels)} will be built from source, since no wheel can be used."
+        evidence = first_of([line for label in named for line in askers[label]], 6)
+        yield replace(finding, evidence=(*finding.evidence, *evidence), notes=(note, *finding.notes))
+
+
+def _sections(installation: Installation) -> Iterator[Section]:
+    built = [each.label for each in installation.missing if each.source]
+    yield from _section("Wheels", installation.wheels, "a wheel fits, so no compiler is needed")
+    yield from _section("Installed", installation.kept, "the installed release will do")
+    yield from _section("Pure source", installation.pure_sources, "no wheel, but nothing to compile")
+    yield from _section("From source", built, "no wheel can be used")
+    yield from _section("Projects", list(installation.projects), "built here")
+    yield from _section("Not followed", installation.unfollowed, "--online also checks what it requires")
+
+
+def _section(title: str, labels: Sequence[str], meaning: str) -> Iterator[Section]:
+    if labels:
+        count = f" ({counted(len(labels), 'package')})" if len(labels) > 1 else ""
+        yield Section(title, (f"{meaning}{count}:", *_in_rows(sorted(labels))))
+
+
+def _in_rows(labels: Sequence[str], width: int = 80) -> list[str]:
+    rows: list[str] = []
+    for label in labels:
+        if rows and len(rows[-1]) + len(label) < width:
+            rows[-1] += f", {label}"
+        else:
+            rows.append(label)
+    return rows

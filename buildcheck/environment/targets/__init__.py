@@ -1,0 +1,1 @@
+"""What an installer is asked to install, and what it would choose for that."""
