@@ -5,9 +5,10 @@ Sources: `_import_array` in NumPy's generate_numpy_api.py; NumPy's "Ecosystem co
 """
 
 NUMPY = "numpy"
-# Every module that uses the C API holds this message, and the name of the module that it takes the API from.
+# Every module that uses the C API holds this message, and the name of the package that it takes the API from.
+# One that was built for NumPy 2, in C, Cython, pybind11 or Rust, knows that package's new name.
 USES_C_API = b"module compiled against ABI version"
-NUMPY_2_MODULE = b"numpy._core._multiarray_umath"
+NUMPY_2_MODULE = b"numpy._core"
 
 # The last NumPy 1, by the Python that it has Windows wheels for. There is none for 3.13, or for ARM64.
 LAST_NUMPY_1 = {"3.8": "1.24.4", "3.9": "1.26.4", "3.10": "1.26.4", "3.11": "1.26.4", "3.12": "1.26.4"}

@@ -125,6 +125,15 @@ def test_numpy_1_is_not_offered_where_another_package_needs_numpy_2():
     assert commands(finding) == [f'{PIP} install "pandas>=2.2.2"']
 
 
+def test_a_later_fix_does_not_bring_back_a_release_that_an_earlier_one_left():
+    files = distribution("numpy", "2.0.0") | distribution("quill", "1", requires=["numpy>=2"])
+    for name, binary in (("opencv-python-headless", FOR_NUMPY_1 + b"!"), ("opencv-python", FOR_NUMPY_1)):
+        files |= distribution(name, "4.9.0.80", {"cv2/_core.pyd": binary})
+    report = packages_report(files)
+    assert verdicts(report) == [("error", "numpy-abi"), ("warning", "distribution-conflict")]
+    assert commands(report.findings[1])[1] == f'{PIP} install --force-reinstall --no-deps "opencv-python>=4.10.0.84"'
+
+
 def test_two_owners_of_one_folder_are_not_also_called_damaged():
     full = distribution("opencv-python", "4.11", {"cv2/__init__.py": "# full, and longer"})
     headless = distribution("opencv-python-headless", "4.8", {"cv2/__init__.py": "# headless"})

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from buildcheck.analysis.packages.hooks import PACKAGE_CHECKS
 from buildcheck.analysis.packages.installed import InstalledPackages
+from buildcheck.analysis.packages.one_plan import as_one_plan
 from buildcheck.analysis.root_causes import root_causes
 from buildcheck.core import paths
 from buildcheck.core.findings import Check, Finding, outcome_of
@@ -56,4 +57,4 @@ def causes_by_distribution(
         # The loader's findings are ranked among themselves already.
         explaining = [finding for finding in group if finding in from_packages]
         kept.update(finding for finding in group if finding in root_causes([*explaining, finding]))
-    return [finding for finding in (*of_packages, *of_binaries) if finding in kept]
+    return as_one_plan([finding for finding in (*of_packages, *of_binaries) if finding in kept])

@@ -11,6 +11,7 @@ installed.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.packages.hooks import package_check
@@ -57,7 +58,8 @@ def _absent(installed: InstalledPackages, dependant: Distribution, dependencies:
         return None  # conda goes by its own list of requirements, which often leaves some of these out.
     names = list(dict.fromkeys(each.requirement.name for each in dependencies))
     wanted = [_all_ranges(installed, name) for name in names]
-    step = install_command(installed.python, wanted, like=dependant if dependant.installer == "conda" else None)
+    # By the same installer, but not from the index of the dependant's build variant.
+    step = install_command(installed.python, wanted, like=replace(dependant, version=""))
     fix = Fix(f"install {listed(names)}", (step,))
     lack = f"requires {listed(names)}, which {'is' if len(names) == 1 else 'are'} not installed"
     if not imports:
