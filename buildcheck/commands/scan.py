@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from buildcheck.analysis.sources.headers import header_findings
-from buildcheck.analysis.sources.inits import InitCheck
-from buildcheck.analysis.sources.options import option_findings
-from buildcheck.analysis.sources.reach import Compilation
+from buildcheck.analysis.sources.checking import check_sources
+from buildcheck.analysis.sources.reach import Sources
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
-from buildcheck.core.findings import Check, Finding, Report, Section, outcome_of
+from buildcheck.core.findings import Check, Report, Section
 from buildcheck.core.wording import counted, listed
 from buildcheck.machine.base import Machine
 from buildcheck.project.changes import changed_files
@@ -35,36 +33,32 @@ def scan_paths(
     projects, failures = _projects(machine, given or ["."])
     if not projects:
         raise BuildcheckError("; ".join(failures))
-    findings: list[Finding] = []
     checks = [Check("input", "skipped", failure, essential=True) for failure in failures]
     summaries: list[str] = []
     passed_over: list[str] = []
-    scanned: set[str] = set()
-    plans = Plan()
+    read: list[Sources] = []
     for root, chosen in projects.items():
         changed = None if changed_since is None else changed_files(machine, root, changed_since)
         tree, selection = _tree(machine, root, chosen), Selection(chosen, changed)
         plan = planner(tree, selection)
-        compilations = [Compilation(tree, target) for target in plan.targets]
-        findings += header_findings(tree, plan, compilations, selection)
-        findings += filter(None, map(InitCheck(tree, selection).finding, compilations))
-        findings += option_findings(tree, plan.targets, selection)
-        plans.add(plan)
-        built = {path for each in compilations for path in each.certain if selection.covers(path, each.target)}
-        scanned |= {*selection.files(tree), *built} - {*tree.unread, *tree.not_text}
+        read.append(Sources(tree, plan, selection))
         summaries += [f"{tree.shown(path)}: {summary}" for path, summary in plan.summaries.items()]
+    findings, outcomes = check_sources(read)
+    for sources in read:
+        tree, selection, built = sources.tree, sources.selection, sources.built
         for path, reason in (tree.unread | tree.not_text).items():
             if selection.holds(path) or path in built or path in tree.build_files:
                 is_essential = path in tree.unread or selection.names(path) or path in built
                 checks.append(Check("input", "skipped", f"{tree.shown(path)} {reason}", essential=is_essential))
                 passed_over += [] if is_essential else [checks[-1].detail]
+    scanned = {path for sources in read for path in sources.scanned}
     sections = [Section("Build", _first(summaries)), Section("Not read", _first(passed_over))]
     target = counted(len(scanned), "source file") + (f" changed since {changed_since}" if changed_since else "")
     return Report(
         "scan",
         target,
-        tuple(dict.fromkeys(findings)),
-        (*_outcomes(findings, plans, bool(scanned)), *checks),
+        tuple(findings),
+        (*outcomes, *checks),
         tuple(section for section in sections if section.lines),
     )
 
@@ -106,19 +100,6 @@ def _tree(machine: Machine, root: str, chosen: list[str]) -> Tree:
         elif path != root:
             tree.add_folder(path)
     return tree
-
-
-def _outcomes(findings: list[Finding], plan: Plan, has_sources: bool) -> list[Check]:
-    has_extensions = any(target.is_extension for target in plan.targets)
-    checks = (
-        ("headers", "posix-header", has_sources, "there is no C, C++ or CUDA source"),
-        ("init functions", "pyinit-missing", has_extensions, "no Extension was found"),
-        ("options and libraries", "gcc-flag", bool(plan.targets), "no build file gives any"),
-    )
-    return [
-        outcome_of(name, (each for each in findings if each.rule == rule)) if ran else Check(name, "skipped", reason)
-        for name, rule, ran, reason in checks
-    ]
 
 
 def _first(lines: list[str]) -> tuple[str, ...]:
