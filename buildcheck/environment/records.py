@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from buildcheck.core import paths
@@ -39,13 +39,15 @@ def _recorded_file(path: str, digest: str = "", size: str = "") -> RecordedFile:
     return RecordedFile(path.replace("\\", "/"), digest, int(size) if is_number else None)
 
 
-def changed_files(machine: Machine, site: str, files: Iterable[RecordedFile]) -> Iterator[ChangedFile]:
+def changed_files(
+    machine: Machine, site: str, files: Iterable[RecordedFile], *, skips_folder: Callable[[str], bool] | None = None
+) -> Iterator[ChangedFile]:
     """Those that are absent, or of another size. Each folder is listed once, and no file is opened."""
     sizes: dict[str, dict[str, int] | None] = {}
     for file in files:
         folder, _, name = file.path.rpartition("/")
         if folder not in sizes:
-            sizes[folder] = _sizes_in(machine, site, folder)
+            sizes[folder] = None if skips_folder and skips_folder(folder) else _sizes_in(machine, site, folder)
         listing = sizes[folder]
         if file.size is not None and listing is not None and listing.get(name.lower()) != file.size:
             yield ChangedFile(file.path, file.size, listing.get(name.lower()))

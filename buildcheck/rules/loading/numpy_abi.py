@@ -43,6 +43,8 @@ _WORDINGS = (
 # NumPy 2's own number for its interface is 0x2000000, and its ndarray has grown since 1.20.
 _NEEDS_NEWER = re.compile(r"against (?:NumPy C-)?API version|against ABI version 0x2000000|numpy\.ndarray size changed")
 _BLOCK = 1 << 20
+# Of a distribution that never mentions NumPy, only smaller files are searched.
+_LARGEST_UNLIKELY_FILE = 4 << 20
 
 
 @log_pattern(*_WORDINGS)
@@ -98,7 +100,11 @@ def in_installed_packages(installed: InstalledPackages) -> Iterator[Finding]:
 
 def _file_for_numpy_1(installed: InstalledPackages, distribution: Distribution) -> str:
     """A distribution is built against one NumPy, so its smallest file that uses the C API settles it."""
+    names_numpy = any(line.lower().startswith(known.NUMPY) for line in distribution.requires)
+    is_likely = names_numpy or distribution.key in known.WORKS_WITHOUT_C_API
     for file in sorted(installed.binaries(distribution), key=lambda each: each.size or 0):
+        if not is_likely and (file.size or 0) > _LARGEST_UNLIKELY_FILE:
+            break
         # A DLL that calls Python is named so, as arrow_python.dll is. The others can be gigabytes.
         if paths.suffix(file.path) == ".pyd" or "python" in paths.name(file.path).lower():
             found = _texts_in(installed.machine, paths.join(distribution.site, file.path))

@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 RULE = Rule(follows_from=("distribution-conflict",))
 _BINARIES = (".pyd", ".dll")
 # No import needs these, and portable applications remove them to save space.
-_DISPENSABLE = re.compile(
-    r"(?i)(?:^|/)(?:tests?|docs?|examples?|include|__pycache__|[^/]*\.dist-info)/|^(?:\.\./)*(?:bin|scripts|share)/"
-    r"|\.(?:pyi|pyc|pyx|pxd|h|hpp|c|cpp|lib|a|pdb|md|rst|typed)$|(?:^|/)(?:licen[sc]e|readme|notice|authors)[^/]*$"
+_SPARE_FOLDER = re.compile(
+    r"(?i)/(?:tests?|docs?|examples?|include|[^/]*\.dist-info)/|^/(?:\.\./)*(?:bin|scripts|share)/"
 )
+_SPARE_FILE = re.compile(r"(?i)\.(?:pyi|pyc|pyx|pxd|h|hpp|c|cpp|lib|a|pdb|md|rst|typed)$|^(?:licen[sc]e|readme|notice)")
 
 
 @package_check("installed files")
@@ -58,10 +58,14 @@ def damage_finding(machine: Machine, python: Interpreter, distribution: Distribu
 
 
 def _changed(machine: Machine, distribution: Distribution, files: Iterable[RecordedFile]) -> list[ChangedFile]:
-    changed = changed_files(machine, distribution.site, files)
+    changed = changed_files(machine, distribution.site, files, skips_folder=_is_spare_folder)
     if distribution.installer == "conda":  # Its recipes edit and prune a package after RECORD is written.
         return [file for file in changed if file.size is None and paths.suffix(file.path) == ".pyd"]
-    return [file for file in changed if not _DISPENSABLE.search(file.path)]
+    return [file for file in changed if not _SPARE_FILE.search(paths.name(file.path))]
+
+
+def _is_spare_folder(folder: str) -> bool:
+    return bool(_SPARE_FOLDER.search(f"/{folder}/"))
 
 
 def _finding(
