@@ -89,9 +89,8 @@ def run_build(machine: Machine, command: Sequence[str], options: RunOptions) -> 
 
 def _preflight(machine: Machine, program: str, options: RunOptions) -> _Preflight:
     if not machine.is_windows:
-        return _Preflight(
-            no_preflight("this is not Windows" + ", so --activate does nothing" * options.activate), machine
-        )
+        reason = "this is not Windows, so --activate does nothing" if options.activate else "this is not Windows"
+        return _Preflight(no_preflight(reason), machine)
     try:
         given = python_behind(machine, find_program(machine, program))
     except BuildcheckError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 
 from buildcheck.machine.base import Machine
 from buildcheck.machine.live import LiveMachine
@@ -14,14 +15,11 @@ def processors(machine: Machine) -> int | None:
 
 
 def memory_mb(machine: Machine) -> int | None:
-    if not isinstance(machine, LiveMachine):
-        return None
-    try:
-        import psutil
+    if sys.platform == "win32" and isinstance(machine, LiveMachine):
+        from buildcheck.machine.windows import physical_memory
 
-        return int(psutil.virtual_memory().total) >> 20
-    except Exception:  # psutil is itself a native extension, in an environment that may be broken.
-        return None
+        return physical_memory() >> 20 or None
+    return None
 
 
 def free_mb(machine: Machine, folder: str) -> int | None:

@@ -20,28 +20,20 @@ _BY_PROGRAM: dict[str, Shell] = {
 
 def detect_shell() -> Shell:
     """Off Windows the fixes are for some Windows machine, and cmd is the shell that all of them have."""
-    if sys.platform != "win32":
-        return "cmd"
-    return _nearest_shell_process() or _shell_from_variables()
+    if sys.platform == "win32":
+        from buildcheck.machine.ancestors import ancestors
 
-
-def _nearest_shell_process() -> Shell | None:
-    try:
-        import psutil
-
-        for process in psutil.Process().parents():
-            shell = _BY_PROGRAM.get(process.name().lower())
-            # `cmd /c` is a launcher's shim, such as pyenv's, rather than the user's prompt. CI's own has CALL.
-            if shell and not (shell == "cmd" and _is_shim(process.cmdline())):
+        for process in ancestors():
+            shell = _BY_PROGRAM.get(os.path.basename(process.program).lower())
+            if shell and not (shell == "cmd" and _is_shim(process.command_line)):
                 return shell
-    except Exception:  # psutil is itself a native extension, in an environment that may be broken.
-        return None
-    return None
+        return _shell_from_variables()
+    return "cmd"
 
 
-def _is_shim(command_line: list[str]) -> bool:
-    words = " ".join(command_line[1:]).lower()
-    return "/c" in words.split() and "call " not in words
+def _is_shim(command_line: str) -> bool:
+    """`cmd /c` is a launcher's shim, such as pyenv's, rather than the user's prompt. CI's own has CALL."""
+    return "/c" in command_line.lower().split() and "call " not in command_line.lower()
 
 
 def _shell_from_variables() -> Shell:

@@ -6,7 +6,11 @@
 
 __global__ void trial_kernel(int *result) { *result = 42; }
 
-static long trial_answer() { return cudaGetErrorName(cudaSuccess) ? std::stol(std::string("42")) : 0; }
+static long trial_answer()
+{
+    (void)cudaGetErrorName(cudaSuccess); // From CUDA 13 on it returns NULL where there is no driver.
+    return std::stol(std::string("42"));
+}
 
 #define TRIAL_INIT PyInit_trial_cuda
 #define TRIAL_NAME "trial_cuda"

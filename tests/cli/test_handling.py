@@ -65,7 +65,7 @@ def test_dash_m_imports_nothing_from_the_current_folder(tmp_path):
         ({"pefile.py": "raise ImportError('damaged')"}, "pefile, which buildcheck needs"),
         ({"pefile.py": "import gone"}, "pefile, which buildcheck needs"),
         ({"pefile.py": "def cut_short("}, "pefile, which buildcheck needs"),
-        ({"pefile.py": ""}, "pefile, which buildcheck needs"),
+        ({"argparse.py": ""}, "cannot import argparse, a part of Python"),
         ({"argparse.py": "raise ImportError('DLL load failed')"}, "cannot import argparse, a part of Python"),
     ],
 )

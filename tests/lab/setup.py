@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -111,8 +112,8 @@ def conda_program(name):
 
 
 def _pip_for_windows(command, *arguments):
-    version = "{}.{}".format(*sys.version_info) if NATIVE else "3.12"
-    options = ["-q", "--only-binary=:all:", "--platform", "win_amd64", "--python-version", version]
+    """Always for Python 3.12, since the tests pin releases that have no wheels for the newest."""
+    options = ["-q", "--only-binary=:all:", "--platform", "win_amd64", "--python-version", "3.12"]
     done = subprocess.run([sys.executable, "-m", "pip", command, *options, *arguments], capture_output=True, text=True)
     if done.returncode:
         unavailable(f"pip could not fetch {arguments[-1]}: {done.stderr[-300:]}")
@@ -128,19 +129,25 @@ def windows_wheel(pin):
 
 
 def windows_site(*pins, dependencies=True):
-    """A folder with these packages, for Windows. It is shared: do not change it."""
+    """A folder with these packages, for Windows Python 3.12. It is shared: do not change it."""
+    if NATIVE and sys.version_info[:2] != (3, 12):
+        pytest.skip("the pinned packages are for Python 3.12")
     folder = CACHE / "sites" / re.sub(r"[<>]", "_", "+".join(pins))
     with exclusive("pip"):
         if not (folder / "ready").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            _pip_for_windows("install", "--no-compile", *["--no-deps"] * (not dependencies), "--target", folder, *pins)
+            options = [] if dependencies else ["--no-deps"]
+            _pip_for_windows("install", "--no-compile", *options, "--target", folder, *pins)
             (folder / "ready").touch()
     return folder
 
 
 @cache
 def windows_dependencies():
-    """A folder with what buildcheck itself requires, for Windows."""
+    """A folder with what buildcheck itself requires, for Windows, and psutil, with which tests watch processes."""
+    if NATIVE:
+        return Path(sysconfig.get_path("purelib"))
     requirements = map(Requirement, importlib.metadata.requires("buildcheck"))
     windows = {"sys_platform": "win32", "platform_machine": "AMD64", "python_version": "3.12", "extra": ""}
-    return windows_site(*sorted(each.name for each in requirements if not each.marker or each.marker.evaluate(windows)))
+    names = {each.name for each in requirements if not each.marker or each.marker.evaluate(windows)}
+    return windows_site(*sorted(names | {"psutil"}))

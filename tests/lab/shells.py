@@ -46,4 +46,5 @@ def run_script(shell, script, folder, env=None):
 def print_variables(shell):
     """A line that prints the shell's variables as JSON, through this Python."""
     code = "import json, os; print(json.dumps(dict(os.environ)))"
-    return f"{'& ' * (shell == 'powershell')}'{sys.executable}' -c '{code}'"
+    call = "& " if shell == "powershell" else ""
+    return f"{call}'{sys.executable}' -c '{code}'"

@@ -32,3 +32,13 @@ def test_program_that_cannot_start_is_an_outcome(tmp_path):
     outcome = LiveMachine().run([str(tmp_path / "absent.exe")], timeout=5)
     assert outcome.status is None
     assert outcome.failure.startswith("could not start")
+
+
+def test_the_shell_is_the_nearest_one_above_and_the_memory_is_known(windows, tmp_path):
+    code = "from buildcheck.machine import capacity, live, parent_shell as p\n"
+    code += "print(p.detect_shell(), capacity.memory_mb(live.LiveMachine()) > 500)"
+    (tmp_path / "ask.py").write_text(code)
+    (tmp_path / "step.bat").write_text(f'@"{windows.path(windows.python)}" ask.py')
+    misleading = windows.product_environment() | {"MSYSTEM": "MINGW64"}
+    done = windows.run("cmd", "/d", "/c", "call step.bat", env=misleading, cwd=tmp_path)
+    assert done.stdout.split() == ["cmd", "True"], done.stderr

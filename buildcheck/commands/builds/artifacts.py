@@ -20,7 +20,7 @@ from buildcheck.machine.stamps import Stamp, stamp_of
 _SCRATCH_FOLDERS = frozenset(
     (".git", ".eggs", "__pycache__", "node_modules", "site-packages", "cmakefiles", "meson-private", "vcpkg_installed")
 )
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 _BUILD_FOLDERS = ("build", "_build", "builddir", "_skbuild", "target")
 _DEPENDS_ON_LAYOUT = ("dll-not-found", "dll-not-on-search-path")
 
@@ -29,7 +29,7 @@ def binaries_under(machine: Machine, top: str) -> dict[str, Stamp | None]:
     found, real_top = {}, machine.real_path(top)
     for folder, entries in machine.walk(top, _SCRATCH_FOLDERS):
         working_on(f"listing {folder}")
-        is_environment = any(entry.name in _ENVIRONMENT_MARKS for entry in entries)
+        is_environment = any(entry.name in _ENVIRONMENT_MARKERS for entry in entries)
         if folder != top and (is_environment or paths.relative(machine.real_path(folder), real_top) is None):
             entries.clear()
         for path in (paths.join(folder, name) for name, is_folder in entries if not is_folder and _is_artifact(name)):
@@ -55,13 +55,13 @@ def inspect_new(machine: Machine, before: dict[str, Stamp | None], options: Insp
     names = {paths.name(path).lower() for path in finished}
     staged = [] if wheels else [path for path in loose if paths.name(path).lower() not in names]
     reports = [
-        _judged_gently(machine, each, finished, staged, options)
+        _downgrade_unneeded(machine, each, finished, staged, options)
         for each in _inspected(machine, finished + staged, options)
     ]
     return [*_inspected(machine, wheels, options), *reports]
 
 
-def _judged_gently(
+def _downgrade_unneeded(
     machine: Machine, report: Report, finished: list[str], staged: list[str], options: InspectOptions
 ) -> Report:
     """Nobody named these files, so only what keeps a module from loading once it is installed is an error."""

@@ -25,9 +25,11 @@ def find_program(machine: Machine, name: str) -> str:
     if not is_bare:
         is_there = machine.is_file(machine.absolute(name))
         raise BuildcheckError(f"{name} is not a program that can be run" if is_there else f"{name} does not exist")
-    spelled = (".\\" if machine.is_windows else "./") + name
-    hint = f". To run the one in this folder, write {spelled}" * bool(_first_program(machine, name, [machine.cwd]))
-    raise BuildcheckError(f"there is no program '{name}' on PATH{hint}")
+    message = f"there is no program '{name}' on PATH"
+    if _first_program(machine, name, [machine.cwd]):
+        here = ".\\" if machine.is_windows else "./"
+        message += f". To run the one in this folder, write {here}{name}"
+    raise BuildcheckError(message)
 
 
 def _first_program(machine: Machine, name: str, folders: Sequence[str]) -> str | None:

@@ -43,7 +43,8 @@ def _for_cmd(step: _Command) -> str:
             return _prepending(re.sub(r'["\r\n\0]', "", folder), variable)
         case CallBatch(path, arguments):
             # `call` would expand the path a second time. Only a batch file needs it; a prompt does not.
-            return " ".join([*["call"] * (not re.search("[%^]", path)), *map(cmd_word, (path, *arguments))])
+            line = " ".join(map(cmd_word, (path, *arguments)))
+            return line if re.search("[%^]", path) else "call " + line
         case CopyFiles(source, destination):
             return "copy /y " + cmd_word(source + "\\*") + " " + cmd_word(destination)
         case RenameFile(path, new_name):

@@ -43,6 +43,8 @@ def call_vcvarsall(
         "VSCMD_SKIP_SENDTELEMETRY": "1",  # Or it starts PowerShell.
         "VSCMD_DEBUG": "",  # Or it writes the whole environment to a file.
     }
+    if not with_autorun:  # Then it is not called as the build will call it, and may be given its best chance.
+        own["NoDefaultCurrentDirectoryInExePath"] = ""  # Or VsDevCmd.bat cannot run vswhere.exe.
     cmd = paths.join(machine.system_root, "System32", "cmd.exe")
     line = f'"{cmd}" {"" if with_autorun else "/d "}/u /c call "%BUILDCHECK_CAPTURE%"'
     outcome = machine.run(line, timeout=_CALL_SECONDS, environment=environment.changed(own), cwd=machine.system_root)
