@@ -1,16 +1,19 @@
 name: buildcheck
-description: Check a Windows toolchain, built extensions or a failed build's log, and annotate the run with the causes
+description: Check a Windows toolchain, built extensions, installed packages or a failed build's log, and annotate the run with the causes
 branding:
   icon: check-circle
   color: blue
 
 inputs:
   command:
-    description: The buildcheck command, such as env, activate, inspect, import, log or scan
+    description: The buildcheck command, such as env, activate, run, inspect, packages, import, trace, log or scan
     default: env
   args:
     description: Its arguments, one on each line. They are passed on as text; no shell reads them
     default: ""
+  shell:
+    description: The shell that fixes are written for, which is powershell, cmd or bash
+    default: powershell
   summary:
     description: Whether to write the report to the job's summary too
     default: "true"
@@ -18,34 +21,32 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Install buildcheck in an environment of its own
-      shell: bash
-      run: |
-        if [ ! -d "$RUNNER_TEMP/buildcheck" ]; then
-          python -m venv "$RUNNER_TEMP/buildcheck"
-          python -m pip --python "$RUNNER_TEMP/buildcheck" install --quiet "$GITHUB_ACTION_PATH"
-        fi
-    - name: Run buildcheck
-      shell: bash
+    # Not bash: on Windows it puts Git's own link.exe first on PATH, and buildcheck would judge that PATH.
+    - name: Run buildcheck, from an environment of its own
+      shell: python
       env:
         CHECK_COMMAND: ${{ inputs.command }}
         CHECK_ARGS: ${{ inputs.args }}
+        CHECK_SHELL: ${{ inputs.shell }}
         CHECK_SUMMARY: ${{ inputs.summary }}
-        MSYS2_ARG_CONV_EXCL: "*"
       run: |
-        program="$RUNNER_TEMP/buildcheck/bin/buildcheck"
-        [ -e "$program" ] || program="$RUNNER_TEMP/buildcheck/Scripts/buildcheck.exe"
-        arguments=()
-        while IFS= read -r line; do
-          line="${line%$'\r'}"
-          if [ -n "$line" ]; then arguments+=("$line"); fi
-        done <<< "$CHECK_ARGS"
-        case "$CHECK_COMMAND" in
-          activate) options=(--github) ;;
-          snapshot) options=() ;;
-          *)
-            options=(--output-format github)
-            if [ "$CHECK_SUMMARY" = true ]; then options+=(--summary-file "$GITHUB_STEP_SUMMARY"); fi
-            ;;
-        esac
-        "$program" "$CHECK_COMMAND" "${options[@]}" "${arguments[@]}"
+        import os, subprocess, sys, venv
+
+        home = os.path.join(os.environ["RUNNER_TEMP"], "buildcheck")
+        program = os.path.join(home, "Scripts\\buildcheck.exe" if os.name == "nt" else "bin/buildcheck")
+        if not os.path.exists(program):
+            venv.create(home, symlinks=os.name != "nt")
+            pip = [sys.executable, "-m", "pip", "--python", home]
+            subprocess.run([*pip, "install", "--quiet", os.environ["GITHUB_ACTION_PATH"]], cwd=home, check=True)
+
+        command = os.environ["CHECK_COMMAND"]
+        if command == "activate":
+            options = ["--github", "--shell", os.environ["CHECK_SHELL"]]
+        elif command in ("snapshot", "explain"):
+            options = []
+        else:
+            options = ["--output-format", "github", "--shell", os.environ["CHECK_SHELL"]]
+            if os.environ.get("CHECK_SUMMARY") == "true":
+                options += ["--summary-file", os.environ["GITHUB_STEP_SUMMARY"]]
+        arguments = [line for line in os.environ.get("CHECK_ARGS", "").splitlines() if line]
+        sys.exit(subprocess.run([program, command, *options, *arguments]).returncode)

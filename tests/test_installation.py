@@ -60,11 +60,11 @@ if not NATIVE:
             "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
             "CHECK_COMMAND": "inspect",
             "CHECK_ARGS": "a $(b) c\r\n\n--fail-on=warning\n",
+            "CHECK_SHELL": "powershell",
             "CHECK_SUMMARY": "true",
-            "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"],
         }
-        steps = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"]
-        script = ["bash", "-eo", "pipefail", "-c", "\n".join(step["run"] for step in steps)]
+        (step,) = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"]
+        script = [sys.executable, "-c", step["run"]]
         done = subprocess.run(script, env=os.environ | variables, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 1, done.stderr
         assert f"::error title=buildcheck dll-not-found,file=a $(b) c/{CORE}::" in done.stdout

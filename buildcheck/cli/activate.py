@@ -18,6 +18,7 @@ from buildcheck.core.shell.script import assignment_script
 from buildcheck.machine.live import windows_machine
 from buildcheck.machine.parent_shell import detect_shell
 from buildcheck.machine.saving import append_lines
+from buildcheck.output.plain import labelled_fixes
 
 _HOW_TO_APPLY = {
     "cmd": "buildcheck activate > toolchain.bat && call toolchain.bat",
@@ -70,10 +71,7 @@ def _append_for_github(activation: Activation, variables_file: str, path_file: s
     append_lines(path_file, list(reversed(activation.added_folders)))  # Each line goes in front of the one before.
 
 
-def _advise(label: str, fixes: Iterable[Fix], shell: Shell) -> None:
-    for index, fix in enumerate(fixes):
-        lines = [
-            f"  {'or' if index else label}: {fix.summary}",
-            *("      " + command for command in fix.commands(shell)),
-        ]
+def _advise(first_label: str, fixes: Iterable[Fix], shell: Shell) -> None:
+    for label, fix in labelled_fixes(fixes, first_label):
+        lines = [f"  {label}: {fix.instruction}", *("      " + command for command in fix.commands(shell))]
         write_text("".join(printable(line) + "\n" for line in lines), sys.stderr)

@@ -46,7 +46,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     if any(len(chain) > 1 for chain in finding.chains):
         yield _fenced(_graph(finding.chains), "mermaid")
     yield from (f"**Note:** {_text(note)}" for note in finding.notes)
-    for label, fix in labelled_fixes(finding):
+    for label, fix in labelled_fixes(finding.fixes):
         yield f"**{label.title()}:** {_text(fix.instruction)}"
         if fix.steps:
             yield _fenced(fix.commands(style.shell), _LANGUAGES[style.shell])

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Fix, Report
 from buildcheck.output.style import Style
 
 
-def labelled_fixes(finding: Finding) -> Iterator[tuple[str, Fix]]:
+def labelled_fixes(fixes: Iterable[Fix], first_label: str = "fix") -> Iterator[tuple[str, Fix]]:
     """Each alternative, after whatever has to be done before it."""
-    for index, alternative in enumerate(finding.fixes):
-        label = "or" if index else "fix"
+    for index, alternative in enumerate(fixes):
+        label = "or" if index else first_label
         for fix in (*alternative.earlier, alternative):
             yield label, fix
             label = "then"
@@ -20,7 +20,7 @@ def labelled_fixes(finding: Finding) -> Iterator[tuple[str, Fix]]:
 
 def body_lines(finding: Finding, style: Style) -> list[str]:
     lines = [finding.message, *finding.evidence, *(f"note: {note}" for note in finding.notes)]
-    for label, fix in labelled_fixes(finding):
+    for label, fix in labelled_fixes(finding.fixes):
         lines += [f"{label}: {fix.instruction}", *("    " + line for line in fix.commands(style.shell))]
     return [printable(line) for line in lines]
 

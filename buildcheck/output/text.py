@@ -57,7 +57,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield from ("  " + printable(line) for line in finding.evidence)
     for note in finding.notes:
         yield _labelled("note", "note", note, style)
-    for label, fix in labelled_fixes(finding):
+    for label, fix in labelled_fixes(finding.fixes):
         yield _labelled(label, "fix", fix.instruction, style)
         # Never wrapped: a command must survive being pasted.
         yield from ("      " + printable(command) for command in fix.commands(style.shell))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from buildcheck.analysis.fixes.msvc import forget_cmake_cache, repair_visual_studio
 from buildcheck.analysis.toolchain.fix_planner import FixPlanner
@@ -41,8 +42,8 @@ class NoSolution(BuildcheckError):
 
     def __init__(self, reason: str, fixes: Sequence[Fix]) -> None:
         self.reason, self.fixes = reason, tuple(fixes)
-        planner = "".join(f". To fix: {'; '.join([fix.summary, *fix.commands()])}" for fix in self.fixes[:1])
-        super().__init__(f"no toolchain can be set up: {reason}{planner}")
+        advice = "".join(f". To fix: {'; '.join([fix.summary, *fix.commands()])}" for fix in self.fixes[:1])
+        super().__init__(f"no toolchain can be set up: {reason}{advice}")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Activation:
     label: str
     # To assign; an empty value removes its variable.
     variables: dict[str, str]
-    # The folders at the front of the new PATH.
+    # To put at the front of PATH, where that is all that can be done to it.
     added_folders: tuple[str, ...]
     # What no variable can do.
     remaining: tuple[Fix, ...]
@@ -88,13 +89,25 @@ def activate(machine: Machine, python: Interpreter, requirements: BuildRequireme
         name: value for name, value in _merged(variables, tidy).items() if value or name in machine.environment
     }
 
-    kept = set(map(paths.key, paths.split_list(base.get("PATH", ""))))
-    folders = paths.split_list(tidy["PATH"])
-    own = {paths.key(paths.parent(toolchain.toolkit.nvcc))} if toolchain.toolkit else set()
-    added = tuple(folder for folder in folders if paths.key(folder) in own or paths.key(folder) not in kept)
+    added = _added_folders(machine, base, paths.split_list(tidy["PATH"]), toolchain)
     cache = build.backend.cache
     remaining = (forget_cmake_cache(cache.path),) if cache and is_cache_outdated(build, toolchain) else ()
     return Activation(f"{toolchain.label} for {build.arch}", variables, added, remaining)
+
+
+def _added_folders(machine: Machine, base: Environment, folders: list[str], toolchain: Toolchain) -> tuple[str, ...]:
+    """vcvarsall.bat appends its CMake and Ninja, so they are left out where they would hide the user's own."""
+    kept = set(map(paths.key, paths.split_list(base.get("PATH", ""))))
+    if toolchain.toolkit:
+        kept.discard(paths.key(paths.parent(toolchain.toolkit.nvcc)))
+    front = list(takewhile(lambda folder: paths.key(folder) not in kept, folders))
+    appended = [folder for folder in folders[len(front) :] if paths.key(folder) not in kept]
+    return (*front, *(folder for folder in appended if not _hides_a_program(machine, folder, base)))
+
+
+def _hides_a_program(machine: Machine, folder: str, base: Environment) -> bool:
+    found = (machine.which(paths.name(program), base) for program in machine.glob(folder, "*.exe"))
+    return any(other and paths.relative(other, folder) is None for other in found)
 
 
 def _merged(*layers: dict[str, str]) -> dict[str, str]:
