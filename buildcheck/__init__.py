@@ -10,6 +10,7 @@ __all__ = [
     "Report",
     "add_diagnosis",
     "check_environment",
+    "check_packages",
     "diagnose_import",
     "diagnose_logs",
     "format_report",
@@ -21,6 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buildcheck.api import (
         check_environment,
+        check_packages,
         diagnose_import,
         diagnose_logs,
         format_report,

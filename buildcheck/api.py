@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from buildcheck.commands import env as preflight
 from buildcheck.commands import import_ as imports
 from buildcheck.commands import log as logs
+from buildcheck.commands import packages
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.commands.scan import scan_paths
 from buildcheck.core.errors import BuildcheckError
@@ -46,6 +47,12 @@ def inspect_binaries(*paths: PathName, python: PathName | None = None, dll_dirs:
     """`buildcheck inspect`."""
     folders = [dll_dirs] if isinstance(dll_dirs, str | os.PathLike) else dll_dirs
     return inspect_paths(LiveMachine(), _names(paths), InspectOptions(_name(python), sys.executable, _names(folders)))
+
+
+def check_packages(*, python: PathName | None = None) -> Report:
+    """`buildcheck packages`."""
+    machine = LiveMachine()
+    return packages.check_packages(machine, packages.environment_to_check(machine, _name(python), sys.executable))
 
 
 def diagnose_import(

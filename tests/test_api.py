@@ -10,6 +10,7 @@ from tests.lab.packages import CORE, HELPER, module, write_files
 PARAMETERS = {
     "add_diagnosis": "error",
     "check_environment": "python snapshot cuda cudnn debug backend",
+    "check_packages": "python",
     "diagnose_import": "modules python then timeout",
     "diagnose_logs": "paths",
     "format_report": "report output_format shell",

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
 
 from buildcheck.cli.reporting import add_report_arguments, deliver
+from buildcheck.commands.demo.broken_environment import demo_packages_report
 from buildcheck.commands.demo.broken_machine import demo_env_report
 from buildcheck.commands.demo.broken_package import demo_inspect_report
 from buildcheck.core.findings import Report
@@ -21,11 +21,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _demo_report() -> Report:
-    machine, package = demo_env_report(), demo_inspect_report()
-    return replace(
-        machine,
-        command="demo",
-        target="the demo's made-up machine and package",
-        findings=machine.findings + package.findings,
-        checks=machine.checks + package.checks,
+    reports = (demo_env_report(), demo_inspect_report(), demo_packages_report())
+    return Report(
+        "demo",
+        "the demo's made-up machine and packages",
+        findings=tuple(finding for report in reports for finding in report.findings),
+        checks=tuple(dict.fromkeys(check for report in reports for check in report.checks)),
+        sections=reports[0].sections,
     )

@@ -1,1 +1,1 @@
-"""A small broken machine and package, for trying the real checks anywhere."""
+"""`demo`: the real checks on a small broken machine, package and environment, which run anywhere."""

@@ -29,9 +29,7 @@ if TYPE_CHECKING:
 RULE = Rule(follows_from=("distribution-conflict",))
 _BINARIES = (".pyd", ".dll")
 # No import needs these, and portable applications remove them to save space.
-_SPARE_FOLDER = re.compile(
-    r"(?i)/(?:tests?|docs?|examples?|include|[^/]*\.dist-info)/|^/(?:\.\./)*(?:bin|scripts|share)/"
-)
+_SPARE_FOLDER = re.compile(r"(?i)/(?:tests?|docs?|examples?|include|[^/]*\.dist-info)/|^[./]*(?:bin|scripts|share)/")
 _SPARE_FILE = re.compile(r"(?i)\.(?:pyi|pyc|pyx|pxd|h|hpp|c|cpp|lib|a|pdb|md|rst|typed)$|^(?:licen[sc]e|readme|notice)")
 
 

@@ -1,0 +1,59 @@
+"""Rules are found, not listed."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from buildcheck.core.catalogue import rule_files
+from buildcheck.core.rule import causes_of, rule_named
+from tests.lab.setup import PROJECT
+
+NEW_RULE = '''"""The ink has run out.
+
+Nothing can be written without it.
+
+What to do: Fill the well.
+"""
+
+from buildcheck.analysis.logs.matching import Cause, log_pattern
+from buildcheck.core.findings import Fix
+from buildcheck.core.rule import Rule
+
+RULE = Rule(follows_from=("disk-full",))
+
+
+@log_pattern(r"inkwell is dry")
+def dry(match, log):
+    return Cause("ink-missing", "ink", "the ink has run out", [Fix("fill the well")])
+'''
+
+
+@pytest.mark.parametrize("name", rule_files())
+def test_each_rule_has_a_complete_page_and_names_only_rules_that_exist(name):
+    page, rule = rule_files()[name].page(), rule_named(name)
+    assert page.explanation and page.remedy and "\n" not in page.summary
+    assert {*rule.follows_from, *rule.also_seen_as} <= set(rule_files())
+    assert name not in causes_of(name)
+
+
+def test_one_new_file_is_a_rule_with_its_page_its_rank_and_its_place_in_a_large_log(tmp_path):
+    shutil.copytree(PROJECT / "buildcheck", tmp_path / "site/buildcheck")
+    (tmp_path / "site/buildcheck/rules/system/ink_missing.py").write_text(NEW_RULE)
+
+    def run(*arguments):
+        code = "import sys; sys.path.insert(0, 'site'); from buildcheck.cli.main import main; main()"
+        return subprocess.run([sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True)
+
+    def rules_in(log):
+        (tmp_path / "build.log").write_text(log)
+        return [
+            each["rule"] for each in json.loads(run("log", "build.log", "--output-format", "json").stdout)["findings"]
+        ]
+
+    filler = "copying quill/a.py -> build/lib/quill\n" * 20_000
+    assert "Fill the well." in run("explain", "ink-missing").stdout
+    assert rules_in(filler + "inkwell is dry\n" + filler) == ["ink-missing"]
+    assert rules_in("inkwell is dry\nOSError: [Errno 28] No space left on device\n") == ["disk-full"]
