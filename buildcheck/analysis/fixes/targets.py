@@ -27,9 +27,8 @@ def ask_for(installation: Installation, versions: Mapping[str, object], why: str
         f"{name}[{','.join(extras[name])}]=={version}" if name in extras else f"{name}=={version}"
         for name, version in versions.items()
     ]
-    lines = [each for each in (*request.targets, *request.constraints) if each.origin]
-    if lines:
-        holding = [each for each in lines if each.name in versions] or lines[:1]
+    holding = [each for each in (*request.targets, *request.constraints) if each.origin and each.name in versions]
+    if holding := holding or [each for each in request.targets if each.origin][:1]:
         files = listed(dict.fromkeys(paths.name(each.origin.file) for each in holding if each.origin))
         return Fix(f"in {files}, ask for {releases}, {why}", tuple(map(Snippet, pins)))
     others = [each.location or str(each.requirement) for each in request.targets if each.name not in versions]
@@ -42,7 +41,10 @@ def build_anyway(missing: Sequence[MissingWheel]) -> list[Fix]:
     errors = [error for each in missing if each.build for error in each.build.errors]
     if not errors or not all(each.source for each in missing) or not all(error.fixes for error in errors):
         return []
-    joined = reduce(Fix.then, dict.fromkeys(error.fixes[0] for error in errors))
+    distinct: dict[object, Fix] = {}
+    for fix in (error.fixes[0] for error in errors):
+        distinct.setdefault(fix.steps or fix.summary, fix)
+    joined = reduce(Fix.then, distinct.values())
     return [replace(joined, summary=f"to build from source instead, {joined.summary}")]
 
 

@@ -13,7 +13,7 @@ from buildcheck.core.wording import counted, first_of, listed
 
 
 def diagnose(installation: Installation, target: str) -> Report:
-    findings = [finding for check in target_check.entries() for finding in check(installation)]
+    findings = list(dict.fromkeys(finding for check in target_check.entries() for finding in check(installation)))
     checks = [outcome_of("wheels", findings), *_unchecked(installation)]
     # Where a wheel could be had, the build's own faults are told under that finding.
     builds = {each.label: each.build for each in installation.missing_for("source only") if each.build}
