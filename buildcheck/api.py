@@ -12,6 +12,7 @@ from buildcheck.commands import log as logs
 from buildcheck.commands import packages
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.commands.scan import scan_paths
+from buildcheck.commands.targets import check_targets
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Report
 from buildcheck.core.shell.render import SHELLS, Shell
@@ -27,26 +28,33 @@ PathName = str | os.PathLike[str]
 
 
 def check_environment(
-    *,
+    *targets: PathName,
     python: PathName | None = None,
     snapshot: PathName | None = None,
     cuda: bool | None = None,
     cudnn: bool = False,
     debug: bool = False,
     backend: str | None = None,
+    requirement_files: Iterable[PathName] = (),
 ) -> Report:
     """`buildcheck env`, for `python` (default: the running one) or for a recorded machine."""
     requirements = BuildRequirements(cuda=cuda, cudnn=cudnn, debug=debug, backend=backend)
+    files = _one_or_more(requirement_files)
     if snapshot is not None:
+        if targets or files:
+            raise BuildcheckError("a target needs the machine itself, so it cannot be used with a snapshot")
         return preflight.check_facts(load_snapshot(LiveMachine(), os.fspath(snapshot)), requirements)
     machine = windows_machine("env", "Pass a snapshot")
-    return preflight.check_environment(machine, find_python(machine, _name(python), sys.executable), requirements)
+    interpreter = find_python(machine, _name(python), sys.executable)
+    if not (targets or files):
+        return preflight.check_environment(machine, interpreter, requirements)
+    return check_targets(machine, interpreter, requirements, _names(targets), files=files)
 
 
 def inspect_binaries(*paths: PathName, python: PathName | None = None, dll_dirs: Iterable[PathName] = ()) -> Report:
     """`buildcheck inspect`."""
-    folders = [dll_dirs] if isinstance(dll_dirs, str | os.PathLike) else dll_dirs
-    return inspect_paths(LiveMachine(), _names(paths), InspectOptions(_name(python), sys.executable, _names(folders)))
+    folders = _one_or_more(dll_dirs)
+    return inspect_paths(LiveMachine(), _names(paths), InspectOptions(_name(python), sys.executable, folders))
 
 
 def check_packages(*, python: PathName | None = None) -> Report:
@@ -88,3 +96,7 @@ def _name(path: PathName | None) -> str | None:
 
 def _names(paths: Iterable[PathName]) -> list[str]:
     return [os.fspath(path) for path in paths]
+
+
+def _one_or_more(paths: Iterable[PathName]) -> list[str]:
+    return _names([paths] if isinstance(paths, str | os.PathLike) else paths)

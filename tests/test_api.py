@@ -9,7 +9,7 @@ from tests.lab.packages import CORE, HELPER, module, write_files
 # What released programs call. Entries may be added and parameters appended; nothing may change or go.
 PARAMETERS = {
     "add_diagnosis": "error",
-    "check_environment": "python snapshot cuda cudnn debug backend",
+    "check_environment": "targets python snapshot cuda cudnn debug backend requirement_files",
     "check_packages": "python",
     "diagnose_import": "modules python then timeout",
     "diagnose_logs": "paths",

@@ -27,6 +27,8 @@ COMMANDS = {
     "demo": ("demo", "run the real checks on a bundled broken machine and package"),
 }
 _WITHOUT_SETTINGS = ("explain", "demo", "snapshot")
+# These describe the project in this folder, not a package that is named.
+_ABOUT_THE_BUILD = ("cuda", "cudnn", "backend", "cuda_versions", "toolset_versions")
 _FLAG_OF_LIST = {"dll_dirs": "dll_dir", "supplied_dlls": "supplied_dll"}
 
 
@@ -85,7 +87,10 @@ def _apply_settings(arguments: argparse.Namespace) -> None:
     from buildcheck.machine.live import LiveMachine
     from buildcheck.project.settings import find_settings
 
+    names_another = getattr(arguments, "files", None) or getattr(arguments, "targets", []) not in ([], ["."])
     for key, value in vars(find_settings(LiveMachine())).items():
+        if names_another and key in _ABOUT_THE_BUILD:
+            continue
         name = _FLAG_OF_LIST.get(key, key)
         given = getattr(arguments, name, None)
         if isinstance(value, tuple):  # A list's flags come first, and the project's entries still count.

@@ -1,8 +1,9 @@
-"""An installed package lacks what it requires.
+"""A requirement is not met, or cannot be.
 
 A package's metadata names the releases of other packages that it works with. `pip install --no-deps`, a later install
 of something else, or mixing pip and conda can leave those unmet. An absent requirement fails when it is imported. A
 release outside the range often works, unless native code was built against the one that is required.
+`buildcheck env NAME` reports it when the index has no release that meets a requirement, or none that meets them all.
 
 What to do: Install the release that is required, or move the package that requires it to one that accepts what is
 installed.
@@ -14,9 +15,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from buildcheck.analysis.fixes.targets import ask_for
 from buildcheck.analysis.packages.hooks import package_check
+from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import first_of, listed
 from buildcheck.environment.installers import install_command
 from buildcheck.environment.requirements import accepts
@@ -24,6 +28,8 @@ from buildcheck.knowledge.distribution_families import family_of
 
 if TYPE_CHECKING:
     from buildcheck.analysis.packages.installed import Dependency, InstalledPackages
+    from buildcheck.analysis.targets.installation import Installation
+    from buildcheck.analysis.targets.missing_wheels import MissingWheel
     from buildcheck.environment.distributions import Distribution
 
 RULE = Rule(follows_from=("torch-mismatch", "numpy-abi"))
@@ -109,3 +115,43 @@ def _can_all_be_met(dependencies: list[Dependency]) -> bool:
     bounds = [bound.version.removesuffix(".*") for each in dependencies for bound in each.requirement.specifier]
     candidates = ["0", *bounds, *(bound + ".0.0.1" for bound in bounds if bound.replace(".", "").isdecimal())]
     return any(all(accepts(each.requirement, version) for each in dependencies) for version in candidates)
+
+
+@target_check
+def unavailable_releases(installation: Installation) -> Iterator[Finding]:
+    for each in installation.missing_for("conflict"):
+        fix = Fix(
+            f"loosen one of these, or move a package that requires {each.name} to a release that accepts the rest"
+        )
+        message = f"no release of {each.name} meets all that is asked of it"
+        yield Finding("requirement-unmet", "error", each.name, message, tuple(first_of(each.askers, 8)), fixes=(fix,))
+    for each in installation.missing_for("no release"):
+        settings, evidence = each.releases.settings, each.askers
+        evidence += [f"looked in {place}" for place in (*settings.indexes, *settings.find_links)]
+        if usable := each.releases.candidates_near(each.demands[0].specifier, installation.python):
+            evidence.append(f"the nearest releases for this Python are {listed(str(file.version) for file in usable)}")
+        message = (
+            f"the index has no release for {each.wanted}" if each.releases.files else f"the index has no {each.name}"
+        )
+        fixes = _ways_to_a_release(installation, each, str(usable[0].version) if usable else "")
+        yield Finding("requirement-unmet", "error", each.name, message, tuple(evidence), fixes=tuple(fixes))
+
+
+def _ways_to_a_release(installation: Installation, missing: MissingWheel, nearest: str) -> Iterator[Fix]:
+    from buildcheck.knowledge.module_names import DISTRIBUTION_OF_MODULE
+    from buildcheck.knowledge.package_sources import variant_index
+
+    for bound in (bound for demand in missing.demands for bound in demand.specifier):
+        if (url := variant_index(missing.name, bound.version)) and url not in missing.releases.settings.indexes:
+            yield Fix(
+                "add the index that serves this build, to the command or the file",
+                (Snippet(f"--extra-index-url {url}"),),
+            )
+    if missing.alternatives:
+        yield Fix("let the installer take both wheels and sources: leave out --only-binary and --no-binary")
+    elif nearest and not any(demand.parent for demand in missing.demands):
+        yield ask_for(installation, {missing.name: nearest}, "which exists")
+    elif meant := DISTRIBUTION_OF_MODULE.get(missing.name):
+        yield Fix(f"{missing.name} is a module's name; ask for {meant}")
+    else:
+        yield Fix("check the name and the version, or add the index that has it with --extra-index-url")
