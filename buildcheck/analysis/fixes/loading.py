@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from buildcheck.analysis.fixes.cuda import install_cuda, install_cudnn
+from buildcheck.analysis.fixes.dll_owners import install_library
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import PrependPath, RenameFile, Run, Snippet
@@ -108,26 +109,6 @@ def init_function(module: str, prefix: str = "PyInit") -> str:
     return f"{prefix}U_{module.encode('punycode').decode().replace('-', '_')}"
 
 
-def match_numpy(
-    python: Interpreter | None = None,
-    package: Distribution | None = None,
-    numpy: Distribution | None = None,
-    *,
-    needs_newer: bool = False,
-) -> list[Fix]:
-    if needs_newer:
-        return [Fix("upgrade NumPy", (install_command(python, ["numpy"], like=numpy, options=_upgrade(numpy)),))]
-    steps = (install_command(python, [package.name], like=package, options=_upgrade(package)),) if package else ()
-    return [
-        Fix(f"upgrade or rebuild {package.name if package else 'the module'} for the NumPy that is installed", steps),
-        Fix("go back to NumPy 1", (install_command(python, ["numpy<2"], like=numpy),)),
-    ]
-
-
-def _upgrade(distribution: Distribution | None) -> tuple[str, ...]:
-    return () if distribution and distribution.installer == "conda" else ("--upgrade",)
-
-
 def obtain(owner: Owner, dlls: Sequence[str], python: Interpreter | None = None, arch: str = "x64") -> list[Fix]:
     """How to get what ships these DLLs."""
     if owner.kind == "vc-runtime":
@@ -144,15 +125,7 @@ def obtain(owner: Owner, dlls: Sequence[str], python: Interpreter | None = None,
             Fix("link MinGW's runtime into the module, with these linker flags", (flags,)),
             bundle_with_delvewheel(),
         ]
-    if owner.winget:
-        return [
-            Fix(f"install {owner.product.partition(',')[0]}", (Run((*_WINGET, owner.winget)),), changes=("system",))
-        ]
-    if owner.distributions and not owner.advice:
-        # These wheels put their DLLs in Library\bin, which only conda's Python searches by itself.
-        where = "; outside conda, add Library\\bin with os.add_dll_directory" if owner.kind == "other" else ""
-        return [Fix(f"install {owner.product}{where}", (install_command(python, owner.distributions[:1]),))]
-    return [Fix(owner.advice)]
+    return install_library(owner, python, arch)
 
 
 def _obtain_cuda(dlls: Sequence[str], python: Interpreter | None) -> list[Fix]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.describing import grouped
-from buildcheck.analysis.loader.graph import Node
+from buildcheck.analysis.loader.graph import FULL_PATH, PYTHON, Node
 from buildcheck.analysis.loader.loads import Load, reached
 from buildcheck.core import paths
 from buildcheck.formats.pe.image import Image, Symbol
@@ -70,8 +70,8 @@ class PackageDlls:
     def side_by_side(self) -> Iterator[str]:
         """Of the files with one name only the first is loaded, unless another is named by its full path."""
         for copies in self._by_name.values():
-            yield from [node.path for _, node in copies if node.found_in != "its full path"][:1]
-            yield from (node.path for _, node in copies if node.found_in == "its full path")
+            yield from [node.path for _, node in copies if node.found_in != FULL_PATH][:1]
+            yield from (node.path for _, node in copies if node.found_in == FULL_PATH)
 
     @cached_property
     def clashes(self) -> list[Clash]:
@@ -120,7 +120,7 @@ class PackageDlls:
 
 def _imports_of(node: Node) -> Iterator[tuple[str, str, tuple[Symbol, ...]]]:
     for link in node.links:
-        if link.node.found_in != "Python":
+        if link.node.found_in != PYTHON:
             yield link.node.name, link.node.path, link.symbols
     for fault in node.faults:
         if fault.dll.lower().startswith("msvcp140"):

@@ -8,12 +8,17 @@ from typing import Literal, NamedTuple
 
 from buildcheck.formats.pe.image import Symbol
 
+# Where a file was found, other than in a folder of the search.
+FULL_PATH, CALLER, PYTHON, SYSTEM, API_SET = "its full path", "the caller", "Python", "Windows", "an API set"
+
 
 class SearchDirectory(NamedTuple):
     """One place on a search path. No folder means Windows' own."""
 
     label: str
     folder: str = ""
+    # Marks the older search, which goes on to PATH even where that is empty.
+    is_path: bool = False
 
 
 Search = tuple[SearchDirectory, ...]
@@ -33,6 +38,11 @@ class Node:
     faults: list[Fault] = field(default_factory=list)
     # It, or something that it needs, has a fault.
     broken: bool = False
+
+    @property
+    def searches_path(self) -> bool:
+        """Whether PATH counts for its imports, and so added folders do not."""
+        return any(directory.is_path for directory in self.search)
 
 
 class Link(NamedTuple):

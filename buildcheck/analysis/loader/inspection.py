@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import get_args
 
@@ -12,7 +12,7 @@ from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.missing import MissingCause, missing_by_cause
 from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
 from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
-from buildcheck.analysis.loader.graph import DependencyChain, FaultKind
+from buildcheck.analysis.loader.graph import FULL_PATH, DependencyChain, FaultKind
 from buildcheck.analysis.loader.hooks import LOAD_CHECKS, Stage
 from buildcheck.analysis.loader.loads import Load, Problem, problems_of, reached
 from buildcheck.core.findings import Finding
@@ -27,7 +27,8 @@ class Inspection:
     context: LoadContext
     loads: Sequence[Load]
     _: KW_ONLY
-    # The given files that do not fit the Python, and so are not among the loads.
+    # The files that are each judged by themselves, and those of them that do not fit the Python.
+    files: Collection[str] = ()
     mismatches: Sequence[AbiMismatch] = ()
     # Of a real process: the files that it has loaded, and each package's loads as if it had been imported alone.
     loaded: Sequence[str] = ()
@@ -79,6 +80,21 @@ class Inspection:
 def fault_findings(context: LoadContext, loads: Sequence[Load]) -> list[Finding]:
     """What stops these loads."""
     return [finding for _, finding in Inspection(context, loads).judge(["faults"])]
+
+
+def refusal_findings(context: LoadContext, load: Load, file: str | None = None) -> list[Finding]:
+    """What the files show, of a load that a real process refused. `file` is the one that it named by its path."""
+    file = load.node.path if file is None and load.node.found_in == FULL_PATH else file
+    image = context.image(file or "")
+    mismatches = []
+    if file and image and not image.loads_into(context.python.arch):
+        mismatches.append(AbiMismatch(file, "arch-mismatch", image.arch, "error"))
+    inspection = Inspection(context, [load], files=[file] if file else [], mismatches=mismatches)
+    if own_faults := [finding for _, finding in inspection.judge(["files"])]:
+        return [replace(finding, severity="error", verbose_only=False) for finding in own_faults]
+    if faults := [finding for _, finding in inspection.judge(["faults"])]:
+        return faults
+    return [finding for _, finding in inspection.judge(["hazards", "modules"]) if finding.severity == "error"]
 
 
 def hazard_findings(

@@ -80,7 +80,7 @@ def _context(images: Images, system: System, group: Group, supplied: Sequence[st
 def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) -> Inspection:
     modules, mismatches = _importable_modules(context, group)
     planner = LoadPlanner(context, list(map(context.machine.absolute, dll_folders)), group.python_is_named)
-    return Inspection(context, planner.loads(modules), mismatches=mismatches)
+    return Inspection(context, planner.loads(modules), files=context.places, mismatches=mismatches)
 
 
 def _importable_modules(context: LoadContext, group: Group) -> tuple[dict[str, Interpreter], list[AbiMismatch]]:

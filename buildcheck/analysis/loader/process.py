@@ -6,7 +6,19 @@ import copy
 from collections import deque
 from collections.abc import Iterable
 
-from buildcheck.analysis.loader.graph import Fault, Link, Node, Search, SearchDirectory, mark_broken
+from buildcheck.analysis.loader.graph import (
+    API_SET,
+    CALLER,
+    FULL_PATH,
+    PYTHON,
+    SYSTEM,
+    Fault,
+    Link,
+    Node,
+    Search,
+    SearchDirectory,
+    mark_broken,
+)
 from buildcheck.analysis.loader.layout import Layout
 from buildcheck.analysis.loader.system import System, is_api_set, is_known_dll, ships_with_windows
 from buildcheck.core import paths
@@ -18,7 +30,15 @@ PLAIN, ALTERED_PATH = 0, 0x8
 OWN_FOLDER, PROGRAM_FOLDER, ADDED_FOLDERS, SYSTEM32, DEFAULT_FOLDERS = 0x100, 0x200, 0x400, 0x800, 0x1000
 _SEARCH_FLAGS = 0x1F00
 _MAX_FORWARDS = 32
-WINDOWS = SearchDirectory("Windows")
+WINDOWS = SearchDirectory(SYSTEM)
+
+
+def _stable_abi_dlls(python: Interpreter) -> list[str]:
+    """Those that Python loads before the first extension module. From 3.15 on, every build has abi3t's (PEP 803)."""
+    stems = ["python3t" if python.free_threaded else "python3"]
+    if python.version >= (3, 15) and not python.free_threaded:
+        stems.append("python3t")
+    return [f"{stem}_d.dll" if python.debug else f"{stem}.dll" for stem in stems]
 
 
 class Process:
@@ -41,16 +61,20 @@ class Process:
         """As it is when the interpreter has started."""
         process = cls(layout, system, python.arch, python.base_prefix, python)
         process.added = [SearchDirectory("conda's folders", folder) for folder in python.conda_dll_folders]
-        stable = [f"python3{'t' * python.free_threaded}{'_d' * python.debug}.dll"]
-        stable += ["python3t.dll"] * (python.version >= (3, 15))
-        for name in (python.dll_name, *stable):
-            # python3t.dll may sit in a subfolder, so only the two usual names are read.
-            path = layout.file_in(python.base_prefix, name) if python.base_prefix and "3t." not in name else None
-            process.note_loaded(path or "", name, "Python")
-        for name in ("vcruntime140.dll", *["vcruntime140_1.dll"] * (not python.base_prefix and python.arch != "x86")):
-            path = layout.file_in(python.base_prefix, name) if python.base_prefix else ""
-            if path is not None or system.is_clean:
-                process.note_loaded(path or "", name, "Python")
+        for name in (python.dll_name, *_stable_abi_dlls(python)):
+            # An installer that serves both builds keeps the GIL build's python3t.dll in a subfolder.
+            folders = [python.base_prefix] if python.base_prefix else []
+            if folders and name.startswith("python3t") and not python.free_threaded:
+                folders.insert(0, paths.join(python.base_prefix, "abi3t-compat"))
+            path = next(filter(None, (layout.file_in(folder, name) for folder in folders)), "")
+            process.note_loaded(path, name, PYTHON)
+        runtimes = ["vcruntime140.dll"]
+        if not python.base_prefix and python.arch != "x86":
+            runtimes.append("vcruntime140_1.dll")
+        for name in runtimes:
+            found = layout.file_in(python.base_prefix, name) if python.base_prefix else ""
+            if found is not None or system.is_clean:
+                process.note_loaded(found or "", name, PYTHON)
         return process
 
     def fork(self) -> Process:
@@ -78,14 +102,14 @@ class Process:
         search = self.search_order(flags, paths.parent(path))
         node = self._by_path.get(path)
         if node is None or (node.broken and node.search != search):
-            node = self._register(Node(paths.name(path), path, "its full path", search))
+            node = self._register(Node(paths.name(path), path, FULL_PATH, search))
             self._follow([node], search)
         return node
 
     def load_by_name(self, importer: str, name: str, flags: int, symbols: tuple[Symbol, ...] = ()) -> Node:
         """Load a DLL by its bare name, as `importer` would at run time. Returns a node that stands for the caller."""
         search = self.search_order(flags, "")
-        caller = Node(paths.name(importer), importer, "the caller", search)
+        caller = Node(paths.name(importer), importer, CALLER, search)
         new: list[Node] = []
         self._bind(caller, name, symbols, search, new)
         self._follow(new, search)
@@ -95,18 +119,20 @@ class Process:
     def search_order(self, flags: int, own_folder: str) -> Search:
         own = [SearchDirectory("the module's folder", own_folder)]
         program = [SearchDirectory("Python's folder" if self.python else "the program's folder", self.program_folder)]
-        if flags & _SEARCH_FLAGS:
-            flags |= (PROGRAM_FOLDER | ADDED_FOLDERS | SYSTEM32) * bool(flags & DEFAULT_FOLDERS)
-            groups = ((OWN_FOLDER, own), (PROGRAM_FOLDER, program), (ADDED_FOLDERS, self.added), (SYSTEM32, [WINDOWS]))
-            directories = [directory for flag, group in groups if flags & flag for directory in group]
-        else:
-            directories = [*(own if flags & ALTERED_PATH and own_folder else program), WINDOWS]
-            directories += [
+        if not flags & _SEARCH_FLAGS:
+            directories = [
+                *(own if flags & ALTERED_PATH and own_folder else program),
+                SearchDirectory(SYSTEM, is_path=True),
                 SearchDirectory("the Windows folder", self.system.root),
                 SearchDirectory("the current folder", self.system.cwd),
+                *(SearchDirectory("PATH", folder) for folder in self.path),
             ]
-            directories += [SearchDirectory("PATH", folder) for folder in self.path]
-        return tuple(directory for directory in directories if directory.folder or directory is WINDOWS)
+        else:
+            if flags & DEFAULT_FOLDERS:
+                flags |= PROGRAM_FOLDER | ADDED_FOLDERS | SYSTEM32
+            groups = ((OWN_FOLDER, own), (PROGRAM_FOLDER, program), (ADDED_FOLDERS, self.added), (SYSTEM32, [WINDOWS]))
+            directories = [directory for flag, group in groups if flags & flag for directory in group]
+        return tuple(directory for directory in directories if directory.folder or directory.label == SYSTEM)
 
     def exports(self, node: Node) -> Exports | None:
         """None where they are not known."""
@@ -134,7 +160,10 @@ class Process:
             for found in new:
                 # A file that narrows its own search goes last, when what it needs may have been loaded by others.
                 narrows = isinstance(own := self.layout.images[found.path], Image) and own.dependent_load_flags
-                pending.append(found) if narrows else pending.appendleft(found)
+                if narrows:
+                    pending.append(found)
+                else:
+                    pending.appendleft(found)
         mark_broken(done)
 
     def _own_search(self, node: Node, image: Image, search: Search) -> Search:
@@ -155,7 +184,7 @@ class Process:
                 continue
             lacking = exports.lacking(symbols)
             onward: dict[str, list[Symbol]] = {}
-            if exports.forwarders and provider.found_in != WINDOWS.label:
+            if exports.forwarders and provider.found_in != SYSTEM:
                 for symbol in filter(exports.forwarders.__contains__, symbols):
                     target, target_symbol = exports.forwarders[symbol]
                     if len(via) >= _MAX_FORWARDS or (
@@ -188,14 +217,14 @@ class Process:
                 new.append(node := self._register(Node(node.name, node.path, node.found_in, search)))
             return node
         if is_api_set(key):
-            return self.loaded.setdefault(key, Node(dll, "", "an API set", settled=True))
+            return self.loaded.setdefault(key, Node(dll, "", API_SET, settled=True))
         if is_known_dll(key):
-            return self.loaded.setdefault(key, self._system_dll(dll) or Node(dll, "", WINDOWS.label, settled=True))
+            return self.loaded.setdefault(key, self._system_dll(dll) or Node(dll, "", SYSTEM, settled=True))
         if self.python and runtime_named(key):
             return Fault("python", dll)
         fault = Fault("missing", dll)
         for directory in search:
-            if directory is WINDOWS:
+            if not directory.folder:
                 if node := self._system_dll(dll):
                     return self.loaded.setdefault(key, node)
             elif path := self.layout.file_in(directory.folder, key):
@@ -211,9 +240,10 @@ class Process:
 
     def _system_dll(self, dll: str) -> Node | None:
         if self.system.is_clean:
-            return Node(dll, "", WINDOWS.label, settled=True) if ships_with_windows(dll) else None
+            return Node(dll, "", SYSTEM, settled=True) if ships_with_windows(dll) else None
         path = paths.join(self.system_folder, dll)
         if not self.layout.machine.is_file(path):
-            return None
+            assembly = self.system.side_by_side(self.layout.machine, dll, self.arch)
+            return Node(dll, assembly, SYSTEM, settled=True) if assembly else None
         # A manifest picks comctl32 and gdiplus from WinSxS, so System32's exports say nothing about them.
-        return Node(dll, "" if dll.lower() in ("comctl32.dll", "gdiplus.dll") else path, WINDOWS.label, settled=True)
+        return Node(dll, "" if dll.lower() in ("comctl32.dll", "gdiplus.dll") else path, SYSTEM, settled=True)

@@ -10,15 +10,21 @@ from functools import cache
 from buildcheck.core import paths
 from buildcheck.machine.base import Machine
 
-_API_SET = re.compile(r"(api|ext)-(ms-.*|.*-l\d+-\d+-\d+\.dll)")
-# Never taken from an application's folders: the KnownDLLs common to Windows 10 and 11, and the Universal CRT.
+# "Windows API sets", on Microsoft Learn. Any ms- name is taken on trust, whatever its ending.
+_API_SET = re.compile(r"(api|ext)-(ms-.*|[a-z0-9-]*-l\d+-\d+-\d+\.dll)")
+# Never taken from an application's folders: the values of Session Manager\KnownDLLs in Windows 10 and 11, ntdll and
+# kernelbase, which they all need, and the Universal CRT ("Universal CRT deployment", on Microsoft Learn).
 _KNOWN_DLLS = frozenset(
     f"{name}.dll"
     for name in (  # noqa: SIM905
-        "advapi32 combase comdlg32 gdi32 gdiplus imagehlp imm32 kernel32 kernelbase msvcrt ntdll ole32 oleaut32 psapi "
-        "rpcrt4 sechost setupapi shell32 shlwapi ucrtbase user32 ws2_32"
+        "advapi32 clbcatq combase comdlg32 coml2 gdi32 gdiplus imagehlp imm32 kernel32 kernelbase msctf msvcrt "
+        "normaliz nsi ntdll ole32 oleaut32 psapi rpcrt4 sechost setupapi shcore shell32 shlwapi ucrtbase user32 "
+        "wldap32 ws2_32"
     ).split()
 )
+# The runtimes of Visual C++ 2005 and 2008 are installed in WinSxS alone, where the importer's manifest finds them.
+_SIDE_BY_SIDE = re.compile(r"(?:msvc[mpr]|mfcm?|vcomp|atl)([89]0)u?\.dll")
+_SIDE_BY_SIDE_ARCHITECTURES = {"x64": "amd64"}
 
 
 def is_api_set(name: str) -> bool:
@@ -59,3 +65,10 @@ class System:
         """System32 as a process of `arch` sees it, whatever the architecture of buildcheck's own process."""
         preferred = paths.join(self.root, "SysWOW64" if arch == "x86" else "Sysnative")
         return preferred if machine.is_file(paths.join(preferred, "ntdll.dll")) else paths.join(self.root, "System32")
+
+    def side_by_side(self, machine: Machine, dll: str, arch: str) -> str | None:
+        """An installed copy of a DLL that only a manifest leads to."""
+        if not (runtime := _SIDE_BY_SIDE.fullmatch(dll.lower())):
+            return None
+        assemblies = f"{_SIDE_BY_SIDE_ARCHITECTURES.get(arch, arch)}_microsoft.vc{runtime[1]}.*"
+        return next(reversed(machine.glob(paths.join(self.root, "WinSxS"), f"{assemblies}/{dll}")), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.graph import Fault, Link, Node
+from buildcheck.analysis.loader.graph import API_SET, SYSTEM, Fault, Link, Node
 from buildcheck.analysis.loader.loads import Load
 from buildcheck.core.findings import Section
 from buildcheck.core.wording import counted, listed
@@ -41,15 +41,17 @@ def _lines(context: LoadContext, root: Node, drawn: set[str]) -> Iterator[str]:
 def _branches(context: LoadContext, node: Node, indent: str) -> list[tuple[str, bool, Link | str]]:
     """In reverse order, for a stack. Windows' own DLLs share a line."""
     links = list({link.node: link for link in node.links}.values())
-    api_sets = sum(link.node.found_in == "an API set" for link in links)
-    system = [link.node.name for link in links if link.node.found_in == "Windows"]
-    system += [counted(api_sets, "API set")] * bool(api_sets)
+    api_sets = sum(link.node.found_in == API_SET for link in links)
+    system = [link.node.name for link in links if link.node.found_in == SYSTEM]
+    if api_sets:
+        system.append(counted(api_sets, "API set"))
     image = context.image(node.path)
-    branches: list[Link | str] = [link for link in links if link.node.found_in not in ("an API set", "Windows")]
+    branches: list[Link | str] = [link for link in links if link.node.found_in not in (API_SET, SYSTEM)]
     branches += (_describe_fault(context, fault) for fault in node.faults)
     if image and image.delay_imports:
         branches.append(f"{listed((dll for dll, _ in image.delay_imports), 100)}  (delay-loaded)")
-    branches += [f"{listed(system, 100)}  (Windows)"] * bool(system)
+    if system:
+        branches.append(f"{listed(system, 100)}  (Windows)")
     return [(indent, index == 0, branch) for index, branch in enumerate(reversed(branches))]
 
 

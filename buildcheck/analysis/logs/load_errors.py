@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from buildcheck.analysis.fixes.loading import diagnose_import
+from buildcheck.analysis.logs.matching import PACKAGE_IN_PATH, Cause, Match
 from buildcheck.core.rule import Hook
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
-    from buildcheck.analysis.logs.matching import Cause, Match
     from buildcheck.core.findings import Fix
 
 BINARY_NAME = re.compile(r"[\w.+-]{1,120}\.(?:dll|pyd)\b")
@@ -25,24 +26,16 @@ class FailedLoad(NamedTuple):
     log: LogContext
 
     def cause(self, rule: str, why: str, fixes: Sequence[Fix], notes: Sequence[str] = ()) -> Cause:
-        from buildcheck.analysis.logs.matching import Cause
-        from buildcheck.analysis.logs.signs.unexplained import last_frame
-
-        return Cause(rule, self.name, f"{self.name} cannot load: {why}", fixes, notes, last_frame(self.match))
+        return Cause(rule, self.name, f"{self.name} cannot load: {why}", fixes, notes, self.match.last_frame)
 
     def ask_the_machine(self) -> Fix:
         """A log does not name the DLL at fault, but buildcheck can, where the load fails."""
-        from buildcheck.analysis.fixes.loading import diagnose_import
-        from buildcheck.analysis.logs.matching import PACKAGE_IN_PATH
-
         # Windows' message has only the last part of a module's name, which cannot be imported.
         packages = PACKAGE_IN_PATH.findall(self.match.before[-500:] + self.match.line)
         return diagnose_import(packages[-1] if packages else "")
 
 
-if TYPE_CHECKING:
-    Explainer = Callable[[FailedLoad], Cause | None]
-
+Explainer = Callable[[FailedLoad], Cause | None]
 _LOAD_ERRORS: Hook[tuple[tuple[int, ...], Explainer]] = Hook("load_error")
 
 

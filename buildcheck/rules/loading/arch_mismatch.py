@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
+from buildcheck.analysis.imports.hooks import refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     dlls_of,
@@ -34,6 +35,7 @@ from buildcheck.rules.loading.bad_image import was_run_as_program
 from buildcheck.rules.loading.python_mismatch import mismatch_findings
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
@@ -86,6 +88,11 @@ def linker_meets_two_architectures(error: Diagnostic, log: LogContext) -> Cause 
 @log_pattern(r"Python is (32|64)-bit, chosen compiler is (32|64)-bit")
 def compiler_and_python_differ(match: Match, log: LogContext) -> Cause:
     return mixed_architectures("Python is {}-bit, and the compiler {}-bit".format(*match.groups), log)
+
+
+@refused_load(216)
+def machine_type_mismatch(refused: RefusedLoad) -> Finding:
+    return refused.unexplained("arch-mismatch")
 
 
 @load_check("architecture", stage="files")

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.imports.hooks import refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
@@ -24,18 +25,21 @@ from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_e
 from buildcheck.analysis.logs.matching import Cause, log_diagnostic
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Run
 from buildcheck.core.wording import counted, first_of
 from buildcheck.formats.pe.image import BadImage
 from buildcheck.knowledge import loader_messages as windows
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 
+RULE = Rule(follows_from=("install-damaged",))
 _REMEDIES = {
     "lfs": Fix(
         "fetch the real file with Git LFS",
@@ -74,6 +78,11 @@ def linker_cannot_read(error: Diagnostic, log: LogContext) -> Cause | None:
     return Cause("bad-image", name, f"the linker cannot read {name} as a library or an object", [fix])
 
 
+@refused_load(193)
+def bad_format(refused: RefusedLoad) -> Finding:
+    return refused.unexplained("bad-image")
+
+
 @load_check("files", stage="files")
 def damaged_given_files(inspection: Inspection) -> Iterator[Finding]:
     """Those that no chain names."""
@@ -81,7 +90,7 @@ def damaged_given_files(inspection: Inspection) -> Iterator[Finding]:
     in_chains = {problem.fault.path for problem in inspection.problems("bad") if problem.load.essential}
     damages = {
         path: damage
-        for path in context.places
+        for path in inspection.files
         if isinstance(damage := context.images[path], BadImage)
         and path not in in_chains
         and not context.images.is_out_of_reach(path)

@@ -10,8 +10,11 @@ What to do: If the feature is needed, put the DLL's folder on PATH, or load it b
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     affected,
     dlls_of,
@@ -19,9 +22,10 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     grouped,
     shown_symbol,
 )
-from buildcheck.analysis.loader.graph import Fault, chains
+from buildcheck.analysis.loader.graph import CALLER, Fault, Node, chains
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Problem, reached
+from buildcheck.analysis.loader.inspection import fault_findings
+from buildcheck.analysis.loader.loads import Load, Problem, reached
 from buildcheck.analysis.loader.process import PLAIN, Process
 from buildcheck.analysis.loader.system import ships_with_windows
 from buildcheck.core import paths
@@ -30,8 +34,30 @@ from buildcheck.core.wording import listed
 from buildcheck.knowledge.dll_owners import owner_of
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+
+
+@failed_import
+def crash_at_a_delay_load(failure: ImportFailure) -> Iterator[Finding]:
+    context, replay, trace = failure.context, failure.replay, failure.replay.trace
+    if not (trace.crash and trace.crash.wanted and trace.loads):
+        return
+    wanted, caller = trace.crash.wanted, failure.faulting_dll
+    process = replay.process_at_end()
+    image = context.image(caller)
+    delayed = {dll.lower(): symbols for dll, symbols in (image.delay_imports if image else ())}
+    node = process.load_by_name(caller, wanted, PLAIN, delayed.get(wanted.lower(), ()))
+    if not node.broken:
+        node = Node(node.name, caller, CALLER, faults=[Fault("missing", wanted)], broken=True)
+    name, place = paths.name(caller) or failure.step.name, replay.place_of(caller or context.machine.cwd)
+    note = (
+        "it is delay-loaded, so the first call into it ends the process. A delay load searches PATH, not added folders."
+    )
+    on_path = [fixes.put_on_path(paths.parent(copy)) for copy in context.copies(wanted, context.python.arch)[:1]]
+    for each in fault_findings(context, [Load(node, name, "library", True, process, place)]):
+        yield replace(each, rule="delay-load-missing", notes=(note,), fixes=(*on_path, *each.fixes)[:2])
 
 
 @load_check("DLLs", stage="hazards")

@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.cuda import install_cuda_torch
 from buildcheck.analysis.fixes.pairing import move_torch, reconcile
+from buildcheck.analysis.imports.hooks import refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     affected,
     are,
@@ -29,6 +30,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     finding,
     grouped,
 )
+from buildcheck.analysis.loader.graph import CALLER
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, explain_load_error
@@ -43,13 +45,14 @@ from buildcheck.knowledge.dll_owners import owner_of, product_of, shipped_with
 from buildcheck.knowledge.package_loading import INCOMPLETE_RELEASES, incomplete_release, is_in_cuda_builds_only
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.diagnosis.shipping import ExternalDependency
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(
-    follows_from=("cuda-dll-missing", "cudnn-dll-missing", "python-mismatch"),
+    follows_from=("cuda-dll-missing", "cudnn-dll-missing", "install-damaged", "python-mismatch"),
     follows_any_failure=True,
     follows_compile_error=True,
 )
@@ -135,6 +138,11 @@ def program_does_not_start(match: Match, log: LogContext) -> Cause | None:
     return replace(cause, fixes=[remedy], notes=[f"That is the meaning of the exit status {match.words}."])
 
 
+@refused_load(126)
+def refused_for_a_dll(refused: RefusedLoad) -> Finding:
+    return refused.unexplained("dll-not-found")
+
+
 @load_check("DLLs", stage="faults")
 def absent_dlls(inspection: Inspection) -> Iterator[Finding]:
     for cause, problems in inspection.missing.items():
@@ -152,6 +160,8 @@ def _absent(context: LoadContext, problems: list[Problem], external: ExternalDep
         message = f"{cannot(problems)}, because {are(dlls)} missing"
     if not remedies and load.process.python is None:
         remedies = [Fix(f"put {listed(dlls, 4)} beside the program, or in a folder on PATH")]
+    elif not remedies and problems[0].importer.searches_path:
+        remedies = [Fix(f"install what provides {listed(dlls, 4)}, and put its folder on PATH")]
     elif not remedies:
         archive = context.images.archive_holding(load.node.path) or ""
         remedies = [
@@ -181,7 +191,7 @@ def _explain_absence(context: LoadContext, first: Problem, dlls: list[str]) -> t
             verb = "comes" if len(owned) == 1 else "come"
             notes.append(f"{listed(owned, 4)} {verb} with {shipped_with(owner, owned)}.")
             remedies += fixes.obtain(owner, owned, load.process.python, load.process.arch)
-    if load.role != "program" and load.essential and not notes and load.node.found_in != "the caller":
+    if load.role != "program" and load.essential and not notes and load.node.found_in != CALLER:
         notes.append(f"Windows' message names {load.node.name}, which is present.")
     if dependant and (known := incomplete_release(dependant.key, dependant.version, dlls[0])):
         move = move_torch(known.fixed_in, dependant, ownership.distributions, python)

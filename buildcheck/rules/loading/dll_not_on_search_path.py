@@ -27,7 +27,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 )
 from buildcheck.analysis.loader.diagnosis.missing import why_it_may_be_found
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Load, Problem
+from buildcheck.analysis.loader.loads import Problem
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.wording import listed
@@ -65,14 +65,14 @@ def _misplaced(context: LoadContext, problems: list[Problem], folder: str, doubt
         message,
         ending="not on the search path",
         notes=notes,
-        fixes=[*_add_folder(context, load, folder), move],
+        fixes=[*_add_folder(context, problems[0], folder), move],
         at_most="warning" if doubt else "error",
     )
 
 
-def _add_folder(context: LoadContext, load: Load, folder: str) -> list[Fix]:
-    shown, is_here = context.shown(folder), is_on_this_windows(context, folder)
-    if load.process.python is None:
+def _add_folder(context: LoadContext, problem: Problem, folder: str) -> list[Fix]:
+    load, shown, is_here = problem.load, context.shown(folder), is_on_this_windows(context, folder)
+    if problem.importer.searches_path:
         return [fixes.put_on_path(folder) if is_here else Fix(f"put {shown} on PATH")]
     remedies = [fixes.add_dll_directory(folder, f"importing {load.name}")] if is_here else []
     # The package's own site comes first: one that was given may be a whole prefix.

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     location_of,
     owned_file,
@@ -25,6 +26,7 @@ from buildcheck.core.steps import SetVariable
 from buildcheck.core.wording import listed
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
@@ -45,6 +47,12 @@ _FIXES = (
 def two_openmp_runtimes(match: Match, log: LogContext) -> Cause:
     message = "two OpenMP runtimes were loaded: " + " and ".join(dict.fromkeys(match.groups))
     return Cause("openmp-duplicate", "OpenMP", message, _FIXES)
+
+
+@failed_import
+def abort_for_a_second_runtime(failure: ImportFailure) -> Iterator[Finding]:
+    if "OMP: Error #15" in failure.output:
+        yield openmp_finding(failure.context, openmp_runtimes(failure.context, failure.replay.trace.dlls), "error")
 
 
 @load_check("conflicts between packages", stage="hazards")

@@ -76,11 +76,11 @@ def modules_without_init(inspection: Inspection) -> Iterator[Finding]:
         if load.role != "module" or load in inspection.for_other_python:
             continue
         image, module = context.image(load.node.path), load.name.rpartition(".")[2]
-        if (load.process.python or context.python).debug:
+        if (load.process.python or context.python).debug and load.session:
             module = module.removesuffix("_d")
         if image is None or (found := init_finding(context, load, module)) is None:
             continue
-        if _init_exports(image.exports.names, module):
+        if load.session is None or _init_exports(image.exports.names, module):
             yield found
         elif load.node.name.lower() in context.imported_names or inspection.uncertainty.mentions(load, module):
             continue  # A library that happens to be named .pyd.

@@ -12,12 +12,12 @@ What to do: Reinstall or rebuild the package with the Python that imports it, or
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from glob import escape
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.python import install_debug_python
+from buildcheck.analysis.imports.hooks import caught_import, failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
@@ -25,6 +25,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     location_of,
     renaming,
 )
+from buildcheck.analysis.loader.diagnosis.modules import mismatch_of
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
@@ -35,6 +36,7 @@ from buildcheck.environment.installers import install_command
 from buildcheck.environment.interpreter import Interpreter, runtime_named
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
     from buildcheck.analysis.loader.inspection import Inspection
@@ -48,6 +50,25 @@ if TYPE_CHECKING:
 def built_for_another_python(match: Match, log: LogContext) -> Cause:
     fix = Fix("reinstall or rebuild it with the Python that imports it, and look at PYTHONPATH for another's packages")
     return Cause("python-mismatch", match.name, f"a module was built for {match.name}, not for this Python", [fix])
+
+
+@failed_import
+def module_for_another_python(failure: ImportFailure) -> list[Finding]:
+    name = failure.absent_module
+    return list(passed_over(failure.context, name, failure.step.absent[name]))[:1] if name else []
+
+
+@caught_import
+def passed_over(context: LoadContext, name: str, folders: list[str]) -> Iterator[Finding]:
+    """A .pyd for the module of that name, which this Python does not look at."""
+    last = name.rpartition(".")[2]
+    for folder in folders:
+        for file, item in context.layout.listing(folder).items():
+            if file.endswith(".pyd") and module_name(item.path).stem in (last, last + "_d"):
+                image = context.image(item.path)
+                mismatch = image and mismatch_of(context, item.path, image, context.python)
+                if mismatch and mismatch.severity == "error":
+                    yield from mismatch_findings(context, [mismatch])
 
 
 @load_check("Python version", stage="files")
@@ -91,7 +112,7 @@ def linked_against_debug_python(inspection: Inspection) -> Iterator[Finding]:
 def modules_named_dll(inspection: Inspection) -> Iterator[Finding]:
     """A module that kept the .dll that CMake and most compilers give it."""
     context = inspection.context
-    for path in context.places:
+    for path in inspection.files:
         image, stem = context.image(path), paths.name(path).partition(".")[0]
         if paths.suffix(path) != ".dll" or image is None or fixes.init_function(stem) not in image.exports.names:
             continue
@@ -150,7 +171,9 @@ def _name_it_pyd(context: LoadContext, path: str, stem: str) -> Fix:
 
 def _rebuild_for(context: LoadContext, path: str, python: Interpreter) -> list[Fix]:
     owner = context.ownership.of(path)
-    if owner and (again := fixes.reinstall_if_published(python, owner)):
-        return [replace(again[0], summary=f"reinstall {owner.name} with this Python")]
+    if owner and owner.installer and not owner.is_local:
+        # The release that is there may have no wheel for this Python.
+        step = install_command(python, [owner.name], like=owner, upgrade=True, reinstall=True)
+        return [Fix(f"reinstall {owner.name} with this Python", (step,))]
     summary = f"rebuild it with {python.label}, in its project's folder, after deleting the old build folder"
     return [Fix(summary, (install_command(python, ["."], reinstall=True),), changes=("sources",))]

@@ -15,11 +15,14 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.pairing import reconcile, unmet_requirement
+from buildcheck.analysis.imports.hooks import failed_import, refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     is_on_this_windows,
 )
 from buildcheck.analysis.loader.diagnosis.symbols import hidden_copy, lacking_by_cause, lacking_finding
+from buildcheck.analysis.loader.graph import SYSTEM
 from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.inspection import fault_findings
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.loader.system import ships_with_windows
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
@@ -32,6 +35,7 @@ from buildcheck.knowledge.dll_owners import owner_of
 from buildcheck.rules.loading.vc_runtime_too_old import newer_runtime
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure, RefusedLoad
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
@@ -57,6 +61,17 @@ def operators_not_loaded(match: Match, log: LogContext) -> Cause:
     remedies = [fixes.diagnose_import("torchvision"), Fix("install the torchvision that was published with this torch")]
     message = "torchvision could not load its operators; most often it was built for another torch"
     return Cause("symbol-missing", "torchvision", message, remedies)
+
+
+@refused_load(127, 182)
+def refused_for_a_symbol(refused: RefusedLoad) -> Finding:
+    return refused.unexplained("symbol-missing")
+
+
+@failed_import
+def call_of_a_wine_stub(failure: ImportFailure) -> list[Finding]:
+    """Where Windows refuses a file that lacks a function, Wine loads it, and raises this at the call."""
+    return fault_findings(failure.context, failure.recent_loads) if failure.status == 0x80000100 else []
 
 
 @load_check("symbols", stage="faults")
@@ -100,7 +115,7 @@ def _stale_copy(context: LoadContext, problem: Problem, good: str, *, is_another
     found, folder = problem.fault.path, paths.parent(good)
     found_in = next(link.node.found_in for link in problem.importer.links if link.node.path == found)
     notes = [f"{context.shown(good)} has what is needed, but {context.shown(found)} is found first ({found_in})."]
-    if found_in == "Windows" and is_on_this_windows(context, good):
+    if found_in == SYSTEM and is_on_this_windows(context, good):
         return notes, [fixes.add_dll_directory(folder)]
     if is_anothers or not is_on_this_windows(context, found):
         summary = f"replace {context.shown(found)} with {context.shown(good)}, or load that one first with ctypes"

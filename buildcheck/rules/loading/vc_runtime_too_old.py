@@ -16,6 +16,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.loader.conflicts import needs_new_runtime, old_runtime_version
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
@@ -32,8 +33,15 @@ from buildcheck.core.findings import Finding, Fix
 from buildcheck.rules.loading.dll_conflict import clash_finding
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+
+
+@failed_import
+def crash_under_an_old_runtime(failure: ImportFailure) -> Iterator[Finding]:
+    if failure.status == 0xC0000005:
+        yield from old_runtime_findings(failure.context, failure.recent_loads)
 
 
 @load_check("symbols", stage="hazards")
