@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from buildcheck.analysis.toolchain.checks import run_checks
+from buildcheck.analysis.toolchain.checking import run_checks
+from buildcheck.analysis.toolchain.inventory import full_version
 from buildcheck.analysis.toolchain.plan import Build, plan_build
 from buildcheck.core import paths
 from buildcheck.core.findings import Check, Finding, Report, Section
@@ -14,6 +15,7 @@ from buildcheck.core.versions import release
 from buildcheck.environment.facts import Facts
 from buildcheck.environment.gather.python import PACKAGES
 from buildcheck.environment.snapshots.document import load_snapshot
+from buildcheck.knowledge import torch as known_torch
 from buildcheck.knowledge.cuda import capability_text
 from buildcheck.machine.base import Machine
 from buildcheck.project.model import Project
@@ -80,11 +82,11 @@ def _traits(build: Build) -> _Traits:
         return None if group is None else ", ".join(dict.fromkeys(filter(None, items)))
 
     traits: _Traits = {
-        "Python": f"{'.'.join(map(str, python.version))}{'t' * python.free_threaded} {python.arch} ({python.origin})",
+        "Python": f"{full_version(python)} {python.arch} ({python.origin})",
         "Python's import libraries": ", ".join(facts.python.libraries),
         **dict.fromkeys(PACKAGES, ""),
         **{package.name: package.version for package in facts.python.packages},
-        "torch's CUDA": facts.python.torch_cuda if facts.python.package("torch") else "",
+        "torch's CUDA": facts.python.torch_cuda if facts.python.package(known_torch.NAME) else "",
         "backend": build.backend.label,
         "compiler in use": joined(facts.msvc, [cc.other or cc.toolset]),
         "Visual Studio": joined(facts.msvc, (f"{each.name} {release(each.version)}" for each in build.msvc.installs)),

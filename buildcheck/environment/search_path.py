@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from buildcheck.core import paths
-from buildcheck.environment.facts.host import Settings
+
+if TYPE_CHECKING:
+    from buildcheck.environment.facts.host import Settings
 
 CMD_LINE_LIMIT = 8191
 # vcvarsall.bat adds up to about 2,000 characters.

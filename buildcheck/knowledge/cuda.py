@@ -12,6 +12,9 @@ from typing import NamedTuple
 from buildcheck.core.versions import major, numbers, release, within
 from buildcheck.knowledge.msvc import INSTALLABLE_TOOLSETS, compiler_number, stl_minimum_cuda
 
+TOOLKITS_FOLDER = "C:\\Program Files\\NVIDIA GPU Computing Toolkit\\CUDA"
+INTEGRATION_FOLDER = "extras\\visual_studio_integration\\MSBuildExtensions"
+
 
 class Release(NamedTuple):
     version: str
@@ -95,8 +98,15 @@ NAMED_ARCHITECTURES = {
     "Hopper": (90,),
     "Blackwell": (100, 120),
 }
+# The variables that nvcc itself reads, and the first release that is known to.
+NVCC_VARIABLES = {"NVCC_PREPEND_FLAGS": (12, 0), "NVCC_APPEND_FLAGS": (12, 0), "NVCC_CCBIN": (13, 0)}
 # cuDNN 9's smaller package, which compiles its kernels at run time.
 CUDNN_JIT_DLLS = ("cudnn64_9.dll", "cudnn_graph64_9.dll", "cudnn_engines_runtime_compiled64_9.dll")
+
+
+def toolkit_folder(version: str) -> str:
+    """Where NVIDIA's installer puts a toolkit."""
+    return f"{TOOLKITS_FOLDER}\\v{release(version)}"
 
 
 def cuda_release(version: str) -> Release | None:
@@ -135,7 +145,7 @@ def torch_builds(torch: str) -> tuple[str, ...]:
 
 
 def toolkit_dlls(version: str) -> tuple[str, ...]:
-    """Patterns for the DLLs of a whole toolkit. A `*` stands where the number changes within a major version."""
+    """Patterns for the DLLs of a complete toolkit. A `*` stands where the number changes within a major version."""
     first, second = numbers(version)[:2]
     both = f"{first}{second}"
     suffixes = {
@@ -148,12 +158,15 @@ def toolkit_dlls(version: str) -> tuple[str, ...]:
     libraries = ("cudart", "cublas", "cufft", "curand", "cusparse", "cusolver", "nvrtc")
     names = [f"{library}64_{suffix}" for library, suffix in zip(libraries, suffixes, strict=True)]
     names += [f"cufftw64_{suffixes[2]}", f"nvrtc-builtins64_{both}"]
-    names += [f"cublasLt64_{suffixes[1]}"] * (first >= 11) + [f"nvJitLink_{suffixes[6]}"] * (first >= 12)
+    if first >= 11:
+        names.append(f"cublasLt64_{suffixes[1]}")
+    if first >= 12:
+        names.append(f"nvJitLink_{suffixes[6]}")
     return tuple(f"{name}.dll" for name in names)
 
 
 def cudnn_dlls(version: str) -> tuple[str, ...]:
-    """The DLLs of a whole cuDNN. Of a major version newer than this table, only the first is known."""
+    """The DLLs of a complete cuDNN. Of a major version newer than this table, only the first is known."""
     parts = {
         8: [f"_{kind}_{use}" for kind in ("ops", "cnn", "adv") for use in ("infer", "train")],
         9: ["_graph", "_ops", "_cnn", "_adv", "_heuristic", "_engines_precompiled", "_engines_runtime_compiled"],

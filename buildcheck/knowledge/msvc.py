@@ -13,6 +13,15 @@ from buildcheck.core.versions import major, numbers
 
 _COMPONENT = "Microsoft.VisualStudio.Component."
 BUILD_TOOLS_WORKLOAD = "Microsoft.VisualStudio.Workload.VCTools"
+# CMake's settings for the generator, and the file in which a build folder keeps them.
+GENERATOR = "CMAKE_GENERATOR"
+GENERATOR_OPTIONS = ("CMAKE_GENERATOR_PLATFORM", "CMAKE_GENERATOR_TOOLSET", "CMAKE_GENERATOR_INSTANCE")
+CACHE = "CMakeCache.txt"
+DEFAULT_SOURCE = "CMake's default"
+# Where LongPathsEnabled is.
+FILE_SYSTEM_KEY = "HKLM\\SYSTEM\\CurrentControlSet\\Control\\FileSystem"
+# What a build takes from the Windows SDK.
+SDK_FILES = ("corecrt.h", "windows.h", "ucrt.lib", "kernel32.lib")
 
 
 class Product(NamedTuple):
@@ -57,6 +66,21 @@ def product_of_toolset(toolset: str) -> Product:
     """The Visual Studio that a toolset came out with."""
     older = [known for known in PRODUCTS if numbers(known.first_toolset) <= numbers(toolset)]
     return older[-1] if older else PRODUCTS[0]
+
+
+def platform_toolset(toolset: str) -> str:
+    """MSBuild's name for a toolset's family: v143 for 14.44."""
+    return product_of_toolset(toolset).platform_toolset
+
+
+def newest_of_family(family: str) -> str:
+    """The toolset to install for a platform toolset such as v143, or ""."""
+    return next((toolset for toolset in INSTALLABLE_TOOLSETS if platform_toolset(toolset) == family), "")
+
+
+def generator_for(visual_studio: str) -> str:
+    known = product(visual_studio)
+    return known.generator if known else f"Visual Studio {major(visual_studio)}"
 
 
 def generator_major(generator: str) -> int | None:

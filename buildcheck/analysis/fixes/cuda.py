@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from buildcheck.analysis.fixes.msvc import activate_toolset, add_toolset
+from buildcheck.analysis.fixes.system import after_installing, system_change, winget_install
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import CopyFiles, PrependPath, Run, SetVariable
@@ -14,8 +16,6 @@ from buildcheck.environment.installers import conda_command, install_command
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.knowledge import cuda as known
 
-TOOLKITS_FOLDER = "C:\\Program Files\\NVIDIA GPU Computing Toolkit\\CUDA"
-INTEGRATION_FOLDER = "extras\\visual_studio_integration\\MSBuildExtensions"
 _ARCHIVE = "https://developer.nvidia.com/cuda-toolkit-archive"
 # The desktop and data-centre GPUs in common use.
 _COMMON_ARCHITECTURES = (61, 70, 75, 80, 86, 89, 90, 120)
@@ -27,9 +27,11 @@ def install_cuda(version: str = "", *, again: bool = False) -> Fix:
     action = f"install {name} again, with all its libraries" if again else f"install {name}"
     entry = known.cuda_release(version)
     if version and not (entry and entry.winget_version):
-        return Fix(f"{action}, from {_ARCHIVE}")
-    options = (*(("--version", entry.winget_version) if entry else ()), *("--force",) * again)
-    return Fix(f"{action}, then open a new shell", (Run(("winget", "install", "-e", "--id", "Nvidia.CUDA", *options)),))
+        return system_change(f"{action}, from {_ARCHIVE}")
+    options = ["--version", entry.winget_version] if entry else []
+    if again:
+        options.append("--force")
+    return system_change(action, winget_install("Nvidia.CUDA", *options), needs_new_shell=True)
 
 
 def complete_packaged_cuda(python: Interpreter, layout: str, version: str) -> Fix:
@@ -47,12 +49,18 @@ def select_cuda(root: str) -> Fix:
     return Fix(f"use the toolkit in {root}", steps)
 
 
+def use_cuda(version: str) -> Fix:
+    """For a machine of which it is not known whether it has that toolkit."""
+    return after_installing(
+        replace(install_cuda(version), needs_new_shell=False), select_cuda(known.toolkit_folder(version))
+    )
+
+
 def toolset_for_cuda_fixes(cuda: str, toolset: str = "", root: str = "", visual_studio: str = "17.14") -> list[Fix]:
     """For a pair that a guard rejects, when nothing is known of what else is installed. Either version may be ""."""
     fixes = []
     if wanted := known.toolset_for_cuda(cuda):
-        adding, selecting = add_toolset(wanted, root, visual_studio), activate_toolset(root, wanted)
-        fixes += [selecting, Fix(f"if it is not installed, first {adding.summary}", adding.steps)]
+        fixes.append(after_installing(add_toolset(wanted, root, visual_studio), activate_toolset(root, wanted)))
     if toolset and (other := known.cuda_for_toolset(toolset)) and other != release(cuda):
         fixes.append(install_cuda(other))
     return fixes or [Fix("find a toolset and a CUDA that accept each other", (Run(("buildcheck", "env", "--cuda")),))]
@@ -62,8 +70,8 @@ def allow_unsupported_compiler(existing_options: bool = False) -> Fix:
     """With `existing_options` in NVCC_APPEND_FLAGS, a command would overwrite them, so there is none."""
     flag, risk = "-allow-unsupported-compiler", "the code may then fail to compile, or give wrong results"
     if existing_options:
-        return Fix(f"as a last resort, add {flag} to NVCC_APPEND_FLAGS; {risk}")
-    return Fix(f"as a last resort, switch CUDA's check off; {risk}", (SetVariable("NVCC_APPEND_FLAGS", flag),))
+        return Fix(f"add {flag} to NVCC_APPEND_FLAGS; {risk}", changes=("shell",), is_last_resort=True)
+    return Fix(f"switch CUDA's check off; {risk}", (SetVariable("NVCC_APPEND_FLAGS", flag),), is_last_resort=True)
 
 
 def clear_host_compiler(variable: str = "CUDAHOSTCXX") -> Fix:
@@ -71,8 +79,8 @@ def clear_host_compiler(variable: str = "CUDAHOSTCXX") -> Fix:
 
 
 def copy_integration(toolkit: str, customizations_folder: str) -> Fix:
-    step = CopyFiles(paths.join(toolkit, INTEGRATION_FOLDER), customizations_folder)
-    return Fix("copy CUDA's MSBuild files into Visual Studio (as administrator)", (step,))
+    step = CopyFiles(paths.join(toolkit, known.INTEGRATION_FOLDER), customizations_folder)
+    return system_change("copy CUDA's MSBuild files into Visual Studio", step)
 
 
 def architecture_list(architectures: Iterable[int]) -> str:
@@ -100,7 +108,7 @@ def cuda_for_architecture(architecture: int, current: str = "") -> Fix | None:
 def update_driver(cuda: str = "") -> Fix:
     entry = known.cuda_release(cuda)
     floor = f" to {entry.driver} or later" if entry else ""
-    return Fix(f"update the NVIDIA driver{floor}, from https://www.nvidia.com/drivers")
+    return system_change(f"update the NVIDIA driver{floor}, from https://www.nvidia.com/drivers")
 
 
 def install_cudnn(cuda: str = "", cudnn: str = "", python: Interpreter | None = None) -> Fix:
@@ -111,7 +119,7 @@ def install_cudnn(cuda: str = "", cudnn: str = "", python: Interpreter | None = 
         return Fix(f"install {name} into this environment", (conda_command(python, specs, channel="conda-forge"),))
     page = "cudnn-archive" if cudnn and major(cudnn) < 9 else "cudnn-downloads"
     for_cuda = f" for CUDA {major(cuda)}" if cuda else ""
-    return Fix(f"install all of {name}{for_cuda}, from https://developer.nvidia.com/{page}")
+    return system_change(f"install all of {name}{for_cuda}, from https://developer.nvidia.com/{page}")
 
 
 def install_cuda_torch(
@@ -147,3 +155,7 @@ def _nearest_build(builds: Sequence[str], cuda: str) -> str | None:
         return builds[-1] if builds else None
     same_major = [build for build in builds if major(build) == major(cuda)]
     return min(same_major, key=lambda build: abs(numbers(build)[1] - numbers(cuda)[1]), default=None)
+
+
+def add_integration(version: str) -> Fix:
+    return system_change(f"run the installer of CUDA {version} again, with Visual Studio Integration selected")

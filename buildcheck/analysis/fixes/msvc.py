@@ -1,7 +1,10 @@
-"""Fixes that install, mend or select Microsoft's compiler. `root` is a Visual Studio's folder."""
+"""Fixes that install, repair or select Microsoft's compiler. `root` is a Visual Studio's folder."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from buildcheck.analysis.fixes.system import system_change, winget_install
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, Run, SetVariable
@@ -9,7 +12,6 @@ from buildcheck.core.versions import major, numbers, release
 from buildcheck.knowledge import msvc
 
 INSTALLER = "C:\\Program Files (x86)\\Microsoft Visual Studio\\Installer\\setup.exe"
-_AS_ADMINISTRATOR = "(as administrator)"
 
 
 def _adding(*components: str) -> list[str]:
@@ -29,12 +31,16 @@ def install_build_tools(toolset: str = "", arch: str = "x64") -> Fix:
     if toolset and release(toolset) != "14.44" and (component := msvc.toolset_component(toolset, version, arch)):
         extra.append(component)
     options = ["--wait", "--passive", "--norestart", *_adding(msvc.BUILD_TOOLS_WORKLOAD, *extra)]
-    command = ("winget", "install", "-e", "--id", product.winget_id, "--override")
     with_toolset = f" with MSVC {release(toolset)}" if toolset else ""
-    return Fix(
+    return system_change(
         f"install the Visual Studio {product.year} Build Tools{with_toolset}",
-        (Run((*command, " ".join([*options, "--includeRecommended"]))),),
+        winget_install(product.winget_id, "--override", " ".join([*options, "--includeRecommended"])),
     )
+
+
+def install_if_there_is_none() -> Fix:
+    fix = install_build_tools()
+    return replace(fix, summary=f"if there is no Visual Studio at all, {fix.summary}")
 
 
 def add_compiler(
@@ -46,14 +52,16 @@ def add_compiler(
     toolset: str = "",
     installer: str = INSTALLER,
 ) -> Fix:
-    components = [msvc.default_tools_component(arch), *[msvc.sdk_component(version)] * with_sdk]
+    components = [msvc.default_tools_component(arch)]
     what = f"the C++ compiler for {arch}"
     older = msvc.toolset_component(toolset, version, arch) if toolset else None
     if older and older not in components and release(toolset) != f"14.{numbers(version)[1] + 30}":
         components.append(older)
         what += f", with MSVC {release(toolset)} beside it,"
-    what += " and a Windows SDK" * with_sdk
-    return Fix(f"add {what} to this Visual Studio {_AS_ADMINISTRATOR}", (_modify(root, installer, *components),))
+    if with_sdk:
+        components.insert(1, msvc.sdk_component(version))
+        what += " and a Windows SDK"
+    return system_change(f"add {what} to this Visual Studio", _modify(root, installer, *components))
 
 
 def add_toolset(
@@ -63,21 +71,21 @@ def add_toolset(
     component = msvc.toolset_component(toolset, version, arch)
     if not (root and component):
         return install_build_tools(toolset, arch)
-    summary = f"add MSVC {release(toolset)} beside the installed toolsets {_AS_ADMINISTRATOR}"
-    return Fix(summary, (_modify(root, installer, component),))
+    summary = f"add MSVC {release(toolset)} beside the installed toolsets"
+    return system_change(summary, _modify(root, installer, component))
 
 
 def add_sdk(root: str = "", version: str = "17", *, installer: str = INSTALLER) -> Fix:
     if root and major(version) >= 15:
-        return Fix(f"add a Windows SDK {_AS_ADMINISTRATOR}", (_modify(root, installer, msvc.sdk_component(version)),))
-    return Fix("install a Windows SDK", (Run(("winget", "install", "-e", "--id", "Microsoft.WindowsSDK.10.0.26100")),))
+        return system_change("add a Windows SDK", _modify(root, installer, msvc.sdk_component(version)))
+    return system_change("install a Windows SDK", winget_install("Microsoft.WindowsSDK.10.0.26100"))
 
 
 def repair_visual_studio(root: str = "", *, installer: str = INSTALLER) -> Fix:
     if not root:
-        return Fix("repair Visual Studio: in the Visual Studio Installer choose More, then Repair")
+        return system_change("repair Visual Studio: in the Visual Studio Installer choose More, then Repair")
     command = Run((installer, "repair", "--installPath", root, "--passive", "--norestart"))
-    return Fix(f"repair this Visual Studio {_AS_ADMINISTRATOR}", (command,))
+    return system_change("repair this Visual Studio", command)
 
 
 def vcvarsall_in(root: str) -> str:
@@ -90,7 +98,8 @@ def activate_toolset(root: str = "", toolset: str = "", arch: str = "x64") -> Fi
     what = f"MSVC {release(toolset)}" if toolset else f"the {arch} compiler"
     if not root:
         wanted = ("--toolset-versions", f"=={release(toolset)}") if toolset else ()
-        return Fix(f"set this shell up for {what}: apply the script from", (Run(("buildcheck", "activate", *wanted)),))
+        command = Run(("buildcheck", "activate", *wanted))
+        return Fix(f"set this shell up for {what}: apply the script from", (command,), changes=("shell",))
     target = msvc.vcvars_argument("x86" if arch == "x86" else "x64", arch)
     call = CallBatch(vcvarsall_in(root), (target, *([f"-vcvars_ver={release(toolset)}"] if toolset else [])))
     return Fix(f"set this shell up for {what}", (call, SetVariable("DISTUTILS_USE_SDK", "1")))
@@ -106,7 +115,7 @@ def let_setuptools_choose() -> Fix:
 
 def put_linker_first(folder: str = "") -> Fix:
     if not folder:
-        return Fix("build from cmd or PowerShell, or put cl.exe's folder first on PATH")
+        return Fix("build from cmd or PowerShell, or put cl.exe's folder first on PATH", changes=("shell",))
     return Fix("put MSVC's linker first on PATH", (PrependPath(folder),))
 
 
@@ -115,8 +124,8 @@ def allow_stl_mismatch(existing_options: bool = False) -> Fix:
     macro = "/D_ALLOW_COMPILER_AND_STL_VERSION_MISMATCH"
     risk = "the headers may then fail to compile, or compile wrongly"
     if existing_options:
-        return Fix(f"as a last resort, add {macro} to the CL variable; {risk}")
-    return Fix(f"as a last resort, switch the standard library's check off; {risk}", (SetVariable("CL", macro),))
+        return Fix(f"add {macro} to the CL variable; {risk}", changes=("shell",), is_last_resort=True)
+    return Fix(f"switch the standard library's check off; {risk}", (SetVariable("CL", macro),), is_last_resort=True)
 
 
 def set_generator(generator: str = "Ninja") -> Fix:
@@ -126,11 +135,14 @@ def set_generator(generator: str = "Ninja") -> Fix:
 
 def forget_cmake_cache(cache: str = "") -> Fix:
     if not cache:
-        return Fix("remove CMakeCache.txt from the build folder, or configure with `cmake --fresh`")
-    return Fix("make CMake choose its tools again", (RenameFile(cache, "CMakeCache.old.txt"),))
+        return Fix(
+            "remove CMakeCache.txt from the build folder, or configure with `cmake --fresh`", changes=("sources",)
+        )
+    return Fix("make CMake choose its tools again", (RenameFile(cache, "CMakeCache.old.txt"),), changes=("sources",))
 
 
 def remove_autorun(key: str = "HKCU\\Software\\Microsoft\\Command Processor") -> Fix:
     """The value is printed first, so that it can be put back."""
     steps = (Run(("reg", "query", key, "/v", "AutoRun")), Run(("reg", "delete", key, "/v", "AutoRun")))
-    return Fix("look at cmd's AutoRun command, and remove it if it is a leftover", steps)
+    summary = "look at cmd's AutoRun command, and remove it if it is a leftover"
+    return Fix(summary, steps, changes=("system",), needs_administrator=key.startswith("HKLM"))

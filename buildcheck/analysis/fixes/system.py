@@ -3,28 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
-from buildcheck.core.steps import RenameFile, Run, SetVariable
+from buildcheck.core.steps import RenameFile, Run, SetVariable, Step
+from buildcheck.knowledge.msvc import FILE_SYSTEM_KEY
 
-FILE_SYSTEM_KEY = "HKLM\\SYSTEM\\CurrentControlSet\\Control\\FileSystem"
+
+def system_change(summary: str, *steps: Step, needs_new_shell: bool = False) -> Fix:
+    """One that takes an administrator."""
+    return Fix(summary, steps, changes=("system",), needs_administrator=True, needs_new_shell=needs_new_shell)
+
+
+def winget_install(package: str, *options: str) -> Run:
+    return Run(("winget", "install", "-e", "--id", package, *options))
+
+
+def after_installing(install: Fix, fix: Fix) -> Fix:
+    """For a machine of which it is not known whether it has what `fix` selects."""
+    return replace(fix, earlier=(replace(install, summary=f"if it is not installed, {install.summary}"),))
 
 
 def enable_long_paths() -> Fix:
     command = Run(("reg", "add", FILE_SYSTEM_KEY, "/v", "LongPathsEnabled", "/t", "REG_DWORD", "/d", "1", "/f"))
-    return Fix("switch long paths on (as administrator), then open a new shell; not every tool heeds it", (command,))
+    return system_change("switch long paths on, though not every tool heeds it", command, needs_new_shell=True)
 
 
 def use_short_folder(folder: str = "") -> Fix:
     if not folder:
-        return Fix("build from a short folder such as C:\\src, with TEMP and TMP set to one such as C:\\tmp")
-    return Fix("give the folder a free drive letter, and build from there", (Run(("subst", "W:", folder)),))
+        return Fix(
+            "build from a short folder such as C:\\src, with TEMP and TMP set to one such as C:\\tmp",
+            changes=("shell",),
+        )
+    return Fix(
+        "give the folder a free drive letter, and build from there", (Run(("subst", "W:", folder)),), changes=("shell",)
+    )
 
 
 def shorten_path(folders: Sequence[str] = ()) -> Fix:
     if not folders:
-        return Fix("open a new shell, call vcvarsall.bat once only, and take unused folders off PATH")
+        return Fix(
+            "take unused folders off PATH, and call vcvarsall.bat once only", changes=("shell",), needs_new_shell=True
+        )
     return Fix("shorten PATH in this shell", (SetVariable("PATH", ";".join(folders)),))
 
 
@@ -34,7 +55,10 @@ def limit_jobs(jobs: int = 2, variables: Sequence[str] = ("MAX_JOBS", "CMAKE_BUI
 
 
 def free_disk_space(drive: str = "") -> Fix:
-    return Fix(f"free some space{f' on {drive}' if drive else ''}, or move the build and TEMP to another drive")
+    return Fix(
+        f"free some space{f' on {drive}' if drive else ''}, or move the build and TEMP to another drive",
+        changes=("system",),
+    )
 
 
 def release_file(path: str = "", process_ids: Sequence[int] = ()) -> list[Fix]:
@@ -42,8 +66,14 @@ def release_file(path: str = "", process_ids: Sequence[int] = ()) -> list[Fix]:
     fixes = [Fix("close the Python prompt, notebook or editor that has it loaded")]
     if path:
         step = RenameFile(path, paths.name(path) + ".old")
-        fixes.append(Fix("move it aside, which Windows allows while it is loaded", (step,)))
+        fixes.append(Fix("move it aside, which Windows allows while it is loaded", (step,), changes=("environment",)))
     if process_ids:
         ids = [word for number in process_ids for word in ("/PID", str(number))]
-        fixes.append(Fix("end the process, losing its unsaved work", (Run(("taskkill", "/F", *ids)),)))
+        fixes.append(
+            Fix("end the process, losing its unsaved work", (Run(("taskkill", "/F", *ids)),), changes=("system",))
+        )
     return fixes
+
+
+def enlarge_paging_file() -> Fix:
+    return system_change("let Windows manage the paging file, or enlarge it", Run(("SystemPropertiesPerformance.exe",)))

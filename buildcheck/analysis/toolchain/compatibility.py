@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from buildcheck.analysis.toolchain.plan import Build
+from buildcheck.core import paths
 from buildcheck.core.versions import major, numbers, within
-from buildcheck.environment.facts.cuda import Cudnn, Toolkit
-from buildcheck.environment.facts.msvc import Sdk, Stl
 from buildcheck.knowledge import cuda as known
 from buildcheck.knowledge.msvc import compiler_number
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.cuda import Cudnn, Toolkit
+    from buildcheck.environment.facts.msvc import Sdk, Stl
 
 
 class Conflict(NamedTuple):
@@ -39,7 +42,7 @@ def conflicts(build: Build, toolkit: Toolkit, toolset: str, stl: Stl | None) -> 
     accepted, released = accepted_compilers(toolkit), _released_range(toolkit)
     number = compiler_number(toolset)
     if toolset and accepted and not accepted[0] <= number <= accepted[1]:
-        override = next(iter(settings.cuda_guard_off), project.build_file * project.cuda_guard_off)
+        override = next(iter(settings.cuda_guard_off), project.build_file if project.cuda_guard_off else "")
         found.append(Conflict("cuda-msvc-unsupported", override))
     elif toolset and released and number > released[1]:
         found.append(Conflict("cuda-msvc-unsupported", "an edit to host_config.h"))
@@ -49,7 +52,12 @@ def conflicts(build: Build, toolkit: Toolkit, toolset: str, stl: Stl | None) -> 
 
 
 def stl_override(build: Build) -> str:
-    return next(iter(build.facts.settings.stl_guard_off), build.project.build_file * build.project.stl_guard_off)
+    project = build.project
+    return next(iter(build.facts.settings.stl_guard_off), project.build_file if project.stl_guard_off else "")
+
+
+def override_notes(override: str) -> tuple[str, ...]:
+    return (f"The check is switched off by {override}, which does not make the pair work.",) if override else ()
 
 
 def is_too_old_for(toolset: str, stl: Stl | None) -> bool:
@@ -81,6 +89,11 @@ def why_version_unfit(build: Build, cuda: str) -> str:
     return ""
 
 
+def hides_libraries(build: Build, toolkit: Toolkit) -> bool:
+    """torch looks in lib\\x64 only, and conda's toolkit may have them in lib."""
+    return build.backend.uses_torch and paths.name(toolkit.library_folder).lower() == "lib"
+
+
 def architectures_of(toolkit: Toolkit) -> tuple[int, ...]:
     """nvcc's own word, else the table's. Empty if unknown."""
     release = known.cuda_release(toolkit.version)
@@ -94,9 +107,13 @@ def unsupported(toolkit: Toolkit, architectures: list[int]) -> list[int]:
 
 def architecture_variable(build: Build) -> str:
     """The variable that tells this build which GPUs to compile for, if it is set."""
-    names = ["TORCH_CUDA_ARCH_LIST"] if build.backend.name == "torch" else []
-    names += ["CUDAARCHS", "TORCH_CUDA_ARCH_LIST"] * build.backend.is_cmake
-    return next(filter(build.facts.variable, names), "")
+    return next(filter(build.facts.variable, build.backend.architecture_variables), "")
+
+
+def lacks_architecture_list(build: Build) -> bool:
+    """torch asks the GPU what to compile for, unless it is told."""
+    has_no_gpu = build.facts.graphics is not None and build.facts.graphics.gpus == ()
+    return build.backend.uses_torch and has_no_gpu and not architecture_variable(build)
 
 
 def listed_architectures(text: str) -> list[int]:
@@ -111,7 +128,7 @@ def listed_architectures(text: str) -> list[int]:
 
 def is_list_malformed(build: Build) -> bool:
     """torch takes 8.6, with `;` or a space between entries: no quotes, no commas, and not nvcc's own 86 or sm_86."""
-    text = build.facts.variable("TORCH_CUDA_ARCH_LIST") if build.backend.name == "torch" else ""
+    text = build.facts.variable("TORCH_CUDA_ARCH_LIST") if build.backend.uses_torch else ""
     return bool(re.search(r"""["',]|(?<![0-9.])[0-9]{2,3}(?![0-9.])""", text))
 
 

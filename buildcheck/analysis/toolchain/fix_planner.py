@@ -41,6 +41,21 @@ class FixPlanner:
         """The same, or where CUDA cannot be satisfied, at least a working compiler."""
         return self._selecting(self.solution or solve(replace(self.build, cuda=None)))
 
+    def set_up_compiler(self) -> list[Fix]:
+        root = next((install.root for install in self.build.msvc.installs if major(install.version) > 14), "")
+        return self.select_compiler() or [msvc_fixes.activate_toolset(root, arch=self.build.arch)]
+
+    def switch_toolkit(self) -> list[Fix]:
+        """To a toolkit that is here, even if it has no compiler to go with it yet."""
+        usable = (each for each in self.build.cudas.toolkits if not compatibility.why_unfit(self.build, each))
+        return self.select() or [cuda_fixes.select_cuda(toolkit.root) for toolkit in usable][:1]
+
+    def fit_pair(self) -> list[Fix]:
+        best = self.solution
+        if best and best.toolkit and self._accepts(best.toolkit, best.toolset):
+            return self.select()
+        return [*self.add_fitting_toolset(), *self.add_fitting_cuda(alone=True)] or self.add_fitting_cuda()
+
     def _selecting(self, toolchain: Toolchain | None) -> list[Fix]:
         steps = selection_steps(self.build, toolchain) if toolchain else []
         if not (toolchain and steps):
@@ -125,12 +140,13 @@ class FixPlanner:
         if not (toolsets and wanted):
             return [cuda]
         toolset = self.add_toolset(wanted)
-        return [Fix(f"{cuda.summary}, and {toolset.summary}", (*cuda.steps, *toolset.steps))]
+        return [cuda.then(toolset)]
 
     def _accepts(self, toolkit: Toolkit, toolset: Toolset) -> bool:
         return not compatibility.conflicts(self.build, toolkit, toolset.version, toolset.stl)
 
-    def install_cuda_torch(self, cuda: str) -> Fix:
+    def install_cuda_torch(self, cuda: str = "") -> Fix:
+        cuda = cuda or (self.build.toolkit.version if self.build.toolkit else "")
         family = {
             package.name: Distribution(package.name, package.version, installer=package.installer)
             for package in self.build.facts.python.packages
@@ -157,7 +173,7 @@ class FixPlanner:
             return f"no CUDA toolkit that the build can use is installed{passed_over}", self.add_fitting_cuda()
         if self.solution and self.solution.toolkit:
             cuda = self.solution.toolkit
-            return f"no whole cuDNN for {cuda.label} is installed", [cuda_fixes.install_cudnn(cuda.version)]
+            return f"no complete cuDNN for {cuda.label} is installed", [cuda_fixes.install_cudnn(cuda.version)]
         usable = listed((label for label, reason in reasons.items() if not reason), joiner="or")
         fixes = self.add_fitting_toolset() or self.add_fitting_cuda()
         return f"no installed toolset and {usable} accept each other", fixes

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 
 class NotChecked(NamedTuple):
-    """What a check yields for something that it could not look at. If that is `essential`, the verdict stays open."""
+    """What a check gives for something that it could not look at. If that is `essential`, the verdict stays open."""
 
     reason: str
     essential: bool = False
 
 
-CheckFunction = Callable[["Build", "FixPlanner"], Iterable["Finding | NotChecked"]]
+CheckFunction = Callable[["Build", "FixPlanner"], Finding | NotChecked | Iterable[Finding | NotChecked] | None]
 _Function = TypeVar("_Function", bound=CheckFunction)
 
 
@@ -28,20 +28,24 @@ class BuildCheck(NamedTuple):
     topic: str
     function: CheckFunction
     when: Callable[[Build], object] | None
+    is_final: bool
 
 
 BUILD_CHECKS: Hook[BuildCheck] = Hook("build_check")
 
 
-def build_check(topic: str, *, when: Callable[[Build], object] | None = None) -> Callable[[_Function], _Function]:
+def build_check(
+    topic: str, *, when: Callable[[Build], object] | None = None, is_final: bool = False
+) -> Callable[[_Function], _Function]:
     """`topic` is the name under which the report lists the check, such as "compiler". Rules may share one.
 
-    Within a topic, an error hides the findings of the rules that follow from it. A check that yields nothing has
-    passed. One whose `when` is false is not run, and not listed.
+    A check returns a finding, yields several, or gives nothing if it has passed. One whose `when` is false is not run.
+    Within a topic, an error hides the findings of the rules that follow from it. If the check `is_final`, its error
+    hides those of every topic, since nothing else matters then.
     """
 
     def register(function: _Function) -> _Function:
-        BUILD_CHECKS.add(BuildCheck(topic, function, when), function)
+        BUILD_CHECKS.add(BuildCheck(topic, function, when, is_final), function)
         return function
 
     return register

@@ -5,16 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildcheck.analysis.toolchain import compatibility
-from buildcheck.analysis.toolchain.checks.python import import_library
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.analysis.toolchain.solver import why_unusable
 from buildcheck.core.findings import Section
 from buildcheck.core.versions import numbers, release
 from buildcheck.core.wording import listed
 from buildcheck.environment.facts.msvc import VisualStudio
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge import torch as known_torch
 from buildcheck.knowledge.cuda import capability_text
 
-_ROUTES = {"shell": "from this shell", "vcvars": "through vcvarsall.bat", "msbuild": "through MSBuild"}
+_ROUTES = {
+    "shell": "from this shell",
+    "vcvars": "through vcvarsall.bat",
+    "msbuild": "through MSBuild",
+    "search": "found by the backend",
+}
 
 
 def describe(build: Build) -> list[Section]:
@@ -38,18 +44,22 @@ def describe(build: Build) -> list[Section]:
     return [section for section in sections if section.lines]
 
 
+def full_version(python: Interpreter) -> str:
+    return ".".join(map(str, python.version)) + ("t" if python.free_threaded else "")
+
+
 def _python(build: Build) -> Iterator[str]:
     python, facts = build.python, build.facts.python
-    version = ".".join(map(str, python.version)) + "t" * python.free_threaded
-    yield f"{version} {python.arch}{' debug' * python.debug} ({python.origin})  {python.executable}"
-    if torch := facts.package("torch"):
+    kind = f"{python.arch} debug" if python.debug else python.arch
+    yield f"{full_version(python)} {kind} ({python.origin})  {python.executable}"
+    if torch := facts.package(known_torch.NAME):
         built_for = {None: "", "": ", CPU-only"}.get(facts.torch_cuda, f", for CUDA {facts.torch_cuda}")
         yield f"torch {torch.version}{built_for}"
 
 
 def _debug(build: Build) -> Iterator[str]:
     facts, system = build.facts.python, build.facts.system
-    library = import_library(build.python, debug=True)
+    library = build.import_library(debug=True)
     parts = {"python_d.exe": facts.debug_executable or build.python.debug, library: library in facts.libraries}
     parts |= {"ucrtbased.dll": system.has_debug_runtime} if system else {}
     yield ", ".join(name if present else f"no {name}" for name, present in parts.items())
@@ -63,7 +73,7 @@ def _installs(build: Build) -> Iterator[str]:
     elif cc.compiler and not cc.install:
         yield f"{cc.toolset or 'unknown version'}, used {_ROUTES[cc.route]}  {cc.compiler.path}"
     for install in sorted(build.msvc.installs, key=lambda each: each != cc.install):
-        yield f"{install.name} {release(install.version)}{' Preview' * install.is_prerelease}  {install.root}"
+        yield f"{install.name} {release(install.version)}{' Preview' if install.is_prerelease else ''}  {install.root}"
         yield "  " + "; ".join(filter(None, [_toolsets(build, install), _passed_over(build, install)]))
     if not (build.msvc.installs or cc.compiler):
         yield "none"
@@ -73,7 +83,9 @@ def _toolsets(build: Build, install: VisualStudio) -> str:
     def described(version: str, lacks: str) -> str:
         if install == build.cc.install and version == build.cc.toolset:
             return f"{version} (used, {_ROUTES[build.cc.route]})"
-        return f"{version} (no {lacks})" if lacks else version + " (default)" * (version == install.default_toolset)
+        if lacks:
+            return f"{version} (no {lacks})"
+        return f"{version} (default)" if version == install.default_toolset else version
 
     return ", ".join(described(each.version, each.lacks(build.arch, build.host)) for each in install.toolsets)
 
@@ -99,8 +111,8 @@ def _passed_over(build: Build, install: VisualStudio) -> str:
 def _sdks(build: Build) -> str:
     used = build.cc.prompt.sdk if build.cc.prompt else ""
     found = [sdk for sdk in build.msvc.sdks if sdk.windows or sdk.version == used]
-    states = {sdk.version: " (used)" * (sdk.version == used and len(found) > 1) for sdk in found}
-    states |= {sdk.version: f" (not whole for {build.arch})" for sdk in found if build.arch not in sdk.windows}
+    states = {sdk.version: " (used)" if sdk.version == used and len(found) > 1 else "" for sdk in found}
+    states |= {sdk.version: f" (incomplete for {build.arch})" for sdk in found if build.arch not in sdk.windows}
     return ", ".join(version + state for version, state in states.items()) or used or "none"
 
 
@@ -121,7 +133,9 @@ def _toolkits(build: Build) -> Iterator[str]:
 def _cudnns(build: Build) -> Iterator[str]:
     for cudnn in build.cudas.cudnns:
         is_used = build.requirements.cudnn and build.cuda is not None and cudnn == build.cuda.cudnn
-        state = " (incomplete)" if compatibility.missing_cudnn_dlls(cudnn) else " (used)" * is_used
+        state = " (used)" if is_used else ""
+        if compatibility.missing_cudnn_dlls(cudnn):
+            state = " (incomplete)"
         yield f"{cudnn.version}{state}  {cudnn.dll_folder or cudnn.root}"
     if not build.cudas.cudnns:
         yield "none" if build.facts.cuda else "not known"
@@ -132,18 +146,19 @@ def _graphics(build: Build) -> str:
     if graphics is None or graphics.gpus == ():
         return "none; building needs none" if graphics else "not known"
     names = (
-        f"{gpu.name}{f' ({capability_text(gpu.architecture)})' * bool(gpu.architecture)}" for gpu in graphics.gpus or ()
+        f"{gpu.name} ({capability_text(gpu.architecture)})" if gpu.architecture else gpu.name
+        for gpu in graphics.gpus or ()
     )
     return f"{listed(dict.fromkeys(names)) or 'not known'}, driver {graphics.driver or 'not known'}"
 
 
 def _machine(build: Build) -> Iterator[str]:
     if system := build.facts.system:
-        parts = [f"{system.processors} processors"] * bool(system.processors)
+        parts = [f"{system.processors} processors"] if system.processors else []
         parts += [f"{system.memory_mb / 1024:.0f} GB of memory"] if system.memory_mb else []
         parts += [f"{size / 1024:.0f} GB free on {drive}" for drive, size in system.free_mb.items()]
         yield ", ".join([*parts, f"long paths {'on' if system.long_paths else 'off'}"])
-        cmake = f", CMake {system.cmake_version}" * bool(system.cmake_version)
+        cmake = f", CMake {system.cmake_version}" if system.cmake_version else ""
         yield f"PATH has {build.facts.settings.path_length:,} characters{cmake}"
 
 

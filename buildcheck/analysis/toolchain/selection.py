@@ -8,7 +8,6 @@ from buildcheck.analysis.fixes.cuda import architecture_list, common_architectur
 from buildcheck.analysis.fixes.msvc import forget_cmake_cache
 from buildcheck.analysis.toolchain import compatibility
 from buildcheck.analysis.toolchain.plan import Build
-from buildcheck.analysis.toolchain.plan.backend import CACHE, GENERATOR, GENERATOR_OPTIONS, cmake_knows, generator_for
 from buildcheck.analysis.toolchain.solver import Toolchain
 from buildcheck.core import paths
 from buildcheck.core.steps import CallBatch, PrependPath, SetVariable, Step
@@ -18,9 +17,9 @@ from buildcheck.environment.facts.msvc import CompilerEnvironment
 from buildcheck.environment.gather.settings import CUDNN_VARIABLES
 from buildcheck.environment.search_path import SAFE_LENGTH, shortened_path, system_folders_missing
 from buildcheck.knowledge import msvc as known
+from buildcheck.knowledge.msvc import CACHE, GENERATOR, GENERATOR_OPTIONS, SDK_FILES
 
 _PLATFORMS = {"x86": "Win32", "x64": "x64", "arm64": "ARM64"}
-SDK_FILES = ("corecrt.h", "windows.h", "ucrt.lib", "kernel32.lib")
 
 
 def selection_steps(build: Build, toolchain: Toolchain) -> list[Step]:
@@ -29,7 +28,7 @@ def selection_steps(build: Build, toolchain: Toolchain) -> list[Step]:
     use_sdk = SetVariable("DISTUTILS_USE_SDK", "1")
     if _needs_prompt(build, toolchain):
         steps += [*_before_call(build, toolchain), vcvars_call(build, toolchain), use_sdk]
-    elif build.backend.is_setuptools and build.cc.route == "vcvars" and build.facts.variable("VSCMD_ARG_TGT_ARCH"):
+    elif build.ignores_prompt:
         steps.append(use_sdk)
     steps += (step for step in backend_steps(build, toolchain, in_full=False) if not _is_done(build, step))
     if build.backend.cache and is_cache_outdated(build, toolchain):
@@ -75,6 +74,8 @@ def prompt_provides(prompt: CompilerEnvironment | None, build: Build, toolchain:
 def _needs_prompt(build: Build, toolchain: Toolchain) -> bool:
     shell, run, cc = build.msvc.shell, build.msvc.vcvars, build.cc
     prompt_target = build.facts.variable("VSCMD_ARG_TGT_ARCH")
+    if cc.route == "search":
+        return cc.compiler not in toolchain.toolset.compilers
     if prompt_provides(shell, build, toolchain) and prompt_target in ("", build.arch):
         return shell.linker_kind == "unix" or (cc.route == "vcvars" and not prompt_target)
     if prompt_target:
@@ -82,7 +83,7 @@ def _needs_prompt(build: Build, toolchain: Toolchain) -> bool:
     if cc.route == "msbuild":
         is_default = toolchain.toolset.version == toolchain.install.default_toolset
         is_chosen = cc.compiler in toolchain.toolset.compilers
-        return not (is_default or is_chosen) or not cmake_knows(build.facts, toolchain.install)
+        return not (is_default or is_chosen) or not build.backend.can_drive(toolchain.install)
     return not (cc.route == "vcvars" and run and run.worked and prompt_provides(run.prompt, build, toolchain))
 
 
@@ -114,14 +115,14 @@ def _generator(build: Build, toolchain: Toolchain) -> str:
     if not backend.uses_msbuild:
         return backend.generator
     lacks_files = toolkit and not (toolkit.has_integration or toolkit.version in install.cuda_integrations)
-    is_stuck = not cmake_knows(build.facts, install) or (lacks_files and build.cuda and build.cuda.needs_integration)
+    is_stuck = not build.backend.can_drive(install) or (lacks_files and build.backend.needs_cuda_integration)
     if is_stuck and "ninja" in build.facts.settings.programs and not backend.is_fixed(GENERATOR):
         return "Ninja"
     is_same = known.generator_major(backend.generator) == major(install.version)
     return (
         backend.generator
-        if is_same and backend.generator.startswith(generator_for(install))
-        else generator_for(install)
+        if is_same and backend.generator.startswith(known.generator_for(install.version))
+        else known.generator_for(install.version)
     )
 
 
@@ -143,15 +144,15 @@ def _msbuild_options(build: Build, toolchain: Toolchain, generator: str) -> dict
     install, toolset, toolkit = toolchain.install, toolchain.toolset, toolchain.toolkit
     fields = [f"{key}={value}" for key, value in build.backend.toolset_fields.items() if key == "host"]
     if toolset.version != install.default_toolset:
-        # CMake takes a whole version only for toolsets from 14.28 on.
+        # CMake takes a full version only for toolsets from 14.28 on.
         version = toolset.version if numbers(toolset.version) >= (14, 28) else release(toolset.version)
-        fields = [known.product_of_toolset(toolset.version).platform_toolset, *fields, f"version={version}"]
-    if toolkit and build.cuda and build.cuda.needs_integration and install.cuda_integrations[:1] != (toolkit.version,):
+        fields = [known.platform_toolset(toolset.version), *fields, f"version={version}"]
+    if toolkit and build.backend.needs_cuda_integration and install.cuda_integrations[:1] != (toolkit.version,):
         if toolkit.version in install.cuda_integrations:
             fields.append(f"cuda={toolkit.version}")
         elif toolkit.has_integration:
             fields.append(f"cuda={toolkit.root}")
-    has_suffix = generator != generator_for(install)
+    has_suffix = generator != known.generator_for(install.version)
     default_target = build.host if major(install.version) >= 16 else "x86"
     states_platform = not has_suffix and (default_target != build.arch or build.facts.variable(GENERATOR_OPTIONS[0]))
     has_rivals = sum(major(other.version) == major(install.version) for other in build.msvc.installs) > 1
@@ -159,7 +160,7 @@ def _msbuild_options(build: Build, toolchain: Toolchain, generator: str) -> dict
     values = (
         _PLATFORMS.get(build.arch, "") if states_platform else "",
         ",".join(fields),
-        install.root * bool(states_instance),
+        install.root if states_instance else "",
     )
     return dict(zip(GENERATOR_OPTIONS, values, strict=True))
 
@@ -175,8 +176,8 @@ def _toolkit_steps(build: Build, toolkit: Toolkit, *, in_full: bool) -> Iterator
         yield SetVariable("CUDA_PATH_V" + toolkit.version.replace(".", "_"), toolkit.root)  # MSBuild's way to it.
     if in_full or build.cudas.toolkit_of_nvcc(facts.settings.programs.get("nvcc", "")) != toolkit:
         yield from map(PrependPath, dict.fromkeys(filter(None, (toolkit.dll_folder, paths.parent(toolkit.nvcc)))))
-    if build.backend.name == "torch" and paths.name(toolkit.library_folder).lower() == "lib":
-        yield PrependPath(toolkit.library_folder, "LIB")  # torch looks in lib\x64 only.
+    if compatibility.hides_libraries(build, toolkit):
+        yield PrependPath(toolkit.library_folder, "LIB")
 
 
 def _host_compiler_variables(build: Build, toolchain: Toolchain) -> Iterator[SetVariable]:
@@ -190,18 +191,13 @@ def _host_compiler_variables(build: Build, toolchain: Toolchain) -> Iterator[Set
 
 def _architecture_variables(build: Build, toolkit: Toolkit) -> Iterator[SetVariable]:
     variable, asked = compatibility.architecture_variable(build), compatibility.asked_architectures(build)
-    has_no_gpu = build.facts.graphics is not None and build.facts.graphics.gpus == ()
     refused = compatibility.unsupported(toolkit, asked)
     kept = [number for number in asked if number not in refused] or common_architectures(
         compatibility.architectures_of(toolkit)
     )
     if refused and variable == "CUDAARCHS":
         yield SetVariable(variable, ";".join(map(str, kept)))
-    elif (
-        refused
-        or compatibility.is_list_malformed(build)
-        or (build.backend.name == "torch" and has_no_gpu and not variable)
-    ):
+    elif refused or compatibility.is_list_malformed(build) or compatibility.lacks_architecture_list(build):
         yield SetVariable("TORCH_CUDA_ARCH_LIST", architecture_list(kept))
 
 

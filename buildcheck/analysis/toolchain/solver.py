@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from buildcheck.analysis.toolchain import compatibility
 from buildcheck.analysis.toolchain.plan import Build
-from buildcheck.analysis.toolchain.plan.backend import GENERATOR, cmake_knows
 from buildcheck.analysis.toolchain.plan.cuda import cudnns_for
 from buildcheck.core import paths
 from buildcheck.core.versions import major, numbers, within
 from buildcheck.environment.facts.cuda import Cudnn, Toolkit
 from buildcheck.environment.facts.msvc import Sdk, Toolset, VisualStudio
-from buildcheck.knowledge.msvc import generator_major
+from buildcheck.knowledge.msvc import GENERATOR, generator_major
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def solve(build: Build) -> Toolchain | None:
 
 
 def why_unusable(build: Build, install: VisualStudio) -> str:
-    """What rules a whole install out, or ""."""
+    """What rules an entire install out, or ""."""
     run = build.msvc.vcvars
     if not install.toolsets:
         return "it has no C++ tools"
@@ -61,7 +60,7 @@ def why_unusable(build: Build, install: VisualStudio) -> str:
     backend = build.backend
     if backend.uses_msbuild and backend.is_fixed(GENERATOR):
         return "" if generator_major(backend.generator) == major(install.version) else "the generator is another's"
-    if backend.uses_msbuild and not (cmake_knows(build.facts, install) or "ninja" in build.facts.settings.programs):
+    if backend.uses_msbuild and not (build.backend.can_drive(install) or "ninja" in build.facts.settings.programs):
         return "this CMake is too old for it"
     return ""
 
@@ -84,19 +83,20 @@ def _usable_cudas(build: Build) -> Iterator[tuple[Toolkit, Cudnn | None]]:
             continue
         met = cudnns_for(build.cudas, toolkit)
         # One without headers, such as torch's own, cannot be chosen over another.
-        whole = (
+        complete = (
             each
             for each in met
             if not compatibility.missing_cudnn_dlls(each) and (each.include_folder or each is met[0])
         )
-        if cudnn := next(whole, None):
+        if cudnn := next(complete, None):
             yield toolkit, cudnn
 
 
 def _preference(build: Build, toolchain: Toolchain) -> tuple[object, ...]:
     """First what avoids a warning, then what changes least, then what is newest."""
     install, toolset, toolkit = toolchain.install, toolchain.toolset, toolchain.toolkit
-    current = build.cc.compiler
+    # A developer prompt is the user's choice, even while setuptools ignores it.
+    current = build.msvc.shell.compiler if build.ignores_prompt else build.cc.compiler
     is_current = current is not None and any(
         paths.key(each.path) == paths.key(current.path) for each in toolset.compilers
     )
@@ -112,7 +112,7 @@ def _preference(build: Build, toolchain: Toolchain) -> tuple[object, ...]:
         )
     return (
         *for_toolkit,
-        not build.backend.uses_msbuild or cmake_knows(build.facts, install),
+        not build.backend.uses_msbuild or build.backend.can_drive(install),
         is_current,
         install.is_complete,
         not install.is_prerelease,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from buildcheck.analysis.fixes.cuda import INTEGRATION_FOLDER
 from buildcheck.core import paths
 from buildcheck.core.versions import numbers, release
 from buildcheck.environment.facts.cuda import Cuda, HostCompiler, Toolkit
@@ -15,6 +14,7 @@ from buildcheck.environment.gather.settings import NVCC_OPTION_VARIABLES
 from buildcheck.environment.gather.tools import answer, below, distinct, folder_with, program_files, side_by_side
 from buildcheck.environment.gather.toolsets import read_compiler
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.cuda import INTEGRATION_FOLDER
 from buildcheck.machine.base import Machine
 from buildcheck.project.model import Project
 

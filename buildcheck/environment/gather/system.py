@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from buildcheck.analysis.fixes.system import FILE_SYSTEM_KEY
 from buildcheck.core import paths
 from buildcheck.environment.facts.host import Settings, System
 from buildcheck.environment.gather.tools import answer
+from buildcheck.knowledge.msvc import FILE_SYSTEM_KEY
 from buildcheck.machine import capacity
 from buildcheck.machine.base import Machine
 

@@ -13,11 +13,15 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="settled", backend="torch", implies=("cuda",), explains_import_failure=True)
 
@@ -35,6 +39,26 @@ def no_architectures(match: Match, log: LogContext) -> Cause | None:
         return None  # nvcc does not work at all.
     fixes = [cuda.set_architecture_list()]
     if "CUDA_ARCHITECTURES" in match.words:
-        fixes = [Fix("name the GPUs to compile for, with -DCMAKE_CUDA_ARCHITECTURES or the CUDAARCHS variable")]
+        fixes = [
+            Fix(
+                "name the GPUs to compile for, with -DCMAKE_CUDA_ARCHITECTURES or the CUDAARCHS variable",
+                changes=("shell",),
+            )
+        ]
     message = "the build names no GPU architecture, and found no GPU to take one from"
     return Cause("cuda-arch-list-missing", "architectures", message, fixes)
+
+
+@build_check("GPU architectures")
+def nothing_names_a_gpu(build: Build, planner: FixPlanner) -> Finding | None:
+    if not (build.toolkit and compatibility.lacks_architecture_list(build)):
+        return None
+    is_projects_choice = build.project.sets_architectures
+    return Finding(
+        "cuda-arch-list-missing",
+        "warning" if is_projects_choice else "error",
+        "TORCH_CUDA_ARCH_LIST",
+        "this machine has no NVIDIA GPU, so torch needs TORCH_CUDA_ARCH_LIST to know what to compile for",
+        notes=("The project seems to choose architectures by itself.",) if is_projects_choice else (),
+        fixes=(cuda.set_architecture_list(cuda.common_architectures(compatibility.architectures_of(build.toolkit))),),
+    )

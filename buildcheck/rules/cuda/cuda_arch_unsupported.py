@@ -12,13 +12,19 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import listed
 from buildcheck.knowledge.cuda import capability_text, cuda_release, releases_for_architecture
-from buildcheck.rules.cuda.cuda_msvc_unsupported import pair_names
+from buildcheck.rules.cuda.stl_cuda_mismatch import pair_names
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.cuda import Toolkit
 
 RULE = Rule(on_machine="settled", implies=("cuda",), explains_import_failure=True)
 
@@ -56,7 +62,70 @@ def no_code_for_gpu(match: Match, log: LogContext) -> Cause | None:
     if match.name and not match.is_warning:  # The warning's first line is above.
         return None
     fixes = [
-        Fix("install a build of the package, or of torch, that includes this GPU; the newest GPUs need CUDA 12.8"),
-        Fix("if you built it, add this GPU's compute capability to TORCH_CUDA_ARCH_LIST and build again"),
+        Fix(
+            "install a build of the package, or of torch, that includes this GPU; the newest GPUs need CUDA 12.8",
+            changes=("environment",),
+        ),
+        Fix(
+            "if you built it, add this GPU's compute capability to TORCH_CUDA_ARCH_LIST and build again",
+            changes=("shell",),
+        ),
     ]
     return Cause("cuda-arch-unsupported", "GPU", "the package was not compiled for this GPU's architecture", fixes)
+
+
+@build_check("GPU architectures")
+def list_is_refused(build: Build, planner: FixPlanner) -> Finding | None:
+    variable, asked = compatibility.architecture_variable(build), compatibility.asked_architectures(build)
+    is_projects_choice = build.project.sets_architectures
+    if compatibility.is_list_malformed(build):
+        return Finding(
+            "cuda-arch-unsupported",
+            "warning" if is_projects_choice else "error",
+            variable,
+            f"torch cannot read {variable}, which must be written like 8.0;8.6+PTX, with no quotes or commas",
+            (f"{variable}={build.facts.variable(variable)}",),
+            fixes=tuple(planner.select() or [cuda.set_architecture_list(asked)]),
+        )
+    if not (build.toolkit and (refused := compatibility.unsupported(build.toolkit, asked))):
+        return None
+    # In a CMake build, only the project knows whether torch's variable is read.
+    is_read = build.backend.uses_torch or (variable == "CUDAARCHS" and not is_projects_choice)
+    what = f"{listed(map(capability_text, refused))}, which {variable} asks for"
+    return _unsupported(planner, build.toolkit, refused[0], what, is_error=is_read)
+
+
+@build_check("GPU architectures")
+def this_gpu_is_refused(build: Build, planner: FixPlanner) -> Finding | None:
+    toolkit, graphics = build.toolkit, build.facts.graphics
+    if not (toolkit and graphics) or compatibility.architecture_variable(build):
+        return None
+    if not (refused := compatibility.unsupported(toolkit, compatibility.gpu_architectures(build))):
+        return None
+    gpu = next(each.name for each in graphics.gpus or () if each.architecture == refused[0])
+    # torch compiles for the GPU that it finds, but lowers a newer one to the newest that it knows.
+    is_too_old = refused[0] < min(compatibility.architectures_of(toolkit))
+    is_error = build.backend.uses_torch and is_too_old and not build.project.sets_architectures
+    what = f"this machine's {gpu} ({capability_text(refused[0])})"
+    return _unsupported(planner, toolkit, refused[0], what, is_error=is_error)
+
+
+def _unsupported(planner: FixPlanner, toolkit: Toolkit, architecture: int, what: str, *, is_error: bool) -> Finding:
+    build, better = planner.build, planner.solution.toolkit if planner.solution else None
+    supported = compatibility.architectures_of(toolkit)
+    has_better = better is not None and not compatibility.unsupported(better, [architecture])
+    fixes = (
+        planner.select()
+        if has_better
+        else list(filter(None, [cuda.cuda_for_architecture(architecture, toolkit.version)]))
+    )
+    if compatibility.architecture_variable(build) and not has_better:
+        fixes = [Fix("leave out what this toolkit cannot compile for", fix.steps) for fix in planner.select()] + fixes
+    return Finding(
+        "cuda-arch-unsupported",
+        "error" if is_error else "warning",
+        capability_text(architecture),
+        f"{toolkit.label} cannot compile for {what}",
+        (f"it supports {' '.join(map(capability_text, supported))}",),
+        fixes=tuple(fixes or [Fix("choose among the architectures that it supports", changes=("shell",))]),
+    )

@@ -11,17 +11,25 @@ site.
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.fixes.loading import diagnose_import, obtain
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import major
+from buildcheck.core.wording import listed
+from buildcheck.knowledge.cuda import toolkit_dlls
 from buildcheck.knowledge.dll_owners import owner_of
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
     on_machine="settled", also_seen_as=("cuda-toolkit-missing",), implies=("cuda",), explains_import_failure=True
@@ -52,12 +60,36 @@ def library_not_loaded(match: Match, log: LogContext) -> Cause | None:
         is_named = "depends on" in match.words
         return Cause("dll-not-found", name, f"{name} is missing", [diagnose_import()]) if is_named else None
     if re.search(r"[Ee]rror code 127\b", match.rest):
-        fix = Fix(f"keep one release of {owner.product} on PATH; torch and other packages bring their own")
+        fix = Fix(
+            f"keep one release of {owner.product} on PATH; torch and other packages bring their own", changes=("shell",)
+        )
         return Cause("symbol-missing", name, f"{name} met a DLL of another version, which lacks a function", [fix])
     is_cudnn = owner.kind == "cudnn" or name.lower() == "zlibwapi.dll"
     rule = "cudnn-dll-missing" if is_cudnn else "cuda-dll-missing" if owner.kind == "cuda" else "dll-not-found"
     notes = [f"It comes with {owner.product}."]
     if "cnn_infer64_8" in name:
         notes.append("If the file is there, what is missing is zlibwapi.dll, which it needs from cuDNN 8.3 on.")
-    fixes = [Fix("if it is installed, put its folder on PATH"), *obtain(owner, [name], log.python)]
+    fixes = [Fix("if it is installed, put its folder on PATH", changes=("shell",)), *obtain(owner, [name], log.python)]
     return Cause(rule, name, f"{name} cannot be loaded", fixes, notes)
+
+
+@build_check("CUDA toolkit")
+def toolkit_lacks_libraries(build: Build, planner: FixPlanner) -> Finding | None:
+    """conda and pip install each library on request, so only NVIDIA's installer is held to the complete set."""
+    toolkit = build.toolkit
+    if not toolkit or toolkit.layout != "installer" or major(toolkit.version) < 9:
+        return None
+    present = [name.lower() for name in toolkit.dlls]
+    expected = toolkit_dlls(toolkit.version)
+    missing = [name for name in expected if not any(fnmatchcase(each, name.lower()) for each in present)]
+    if not missing:
+        return None
+    return Finding(
+        "cuda-dll-missing",
+        "warning",
+        missing[0],
+        f"{toolkit.label} is installed without {listed(missing, most=12)}",
+        (f"looked in {toolkit.dll_folder or paths.parent(toolkit.nvcc)}",),
+        notes=("Code that uses a missing library will fail to link or to load; other code is unaffected.",),
+        fixes=(cuda.install_cuda(toolkit.version, again=True),),
+    )

@@ -9,15 +9,21 @@ What to do: Update the driver from NVIDIA, or use an older CUDA.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.knowledge.cuda import cuda_release
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="settled", implies=("cuda",), explains_import_failure=True)
 
@@ -32,6 +38,26 @@ RULE = Rule(on_machine="settled", implies=("cuda",), explains_import_failure=Tru
 def driver_too_old(match: Match, log: LogContext) -> Cause:
     found = re.search(r"found version (\d\d?)0(\d)0", match.rest_of_message)
     limit = f", which goes up to CUDA {found[1]}.{found[2]}," if found else ""
-    fixes = [cuda.update_driver(log["cuda"]), Fix("use a build of the package for an older CUDA")]
+    fixes = [
+        cuda.update_driver(log["cuda"]),
+        Fix("use a build of the package for an older CUDA", changes=("environment",)),
+    ]
     message = f"the NVIDIA driver{limit} is older than the CUDA runtime needs"
     return Cause("cuda-driver-too-old", "NVIDIA driver", message, fixes, ["CUDA says this too if there is no driver."])
+
+
+@build_check("NVIDIA driver")
+def driver_cannot_run_the_result(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    toolkit, graphics = build.toolkit, build.facts.graphics
+    release = cuda_release(toolkit.version) if toolkit else None
+    if toolkit and graphics and release and compatibility.driver_is_too_old(build, toolkit.version):
+        better = planner.solution.toolkit if planner.solution else None
+        fixes = planner.select() if better and not compatibility.driver_is_too_old(build, better.version) else []
+        yield Finding(
+            "cuda-driver-too-old",
+            "warning",
+            graphics.driver,
+            f"{toolkit.label} needs driver {release.driver} or later to run, and this machine has {graphics.driver}",
+            notes=("The build itself needs no driver.",),
+            fixes=(*fixes, cuda.update_driver(toolkit.version)),
+        )

@@ -12,16 +12,22 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
-from buildcheck.analysis.fixes.general import first_install
 from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Fix
+from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import major
+from buildcheck.core.wording import listed
 from buildcheck.knowledge import headers_and_libraries as known_files
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.cuda import Toolkit
 
 RULE = Rule(
     follows_any_failure=True,
@@ -33,12 +39,10 @@ RULE = Rule(
 
 
 def no_cuda(message: str, log: LogContext) -> Cause:
-    fixes = [cuda.install_cuda(log["cuda"])]
-    if log["cuda"]:
-        selection = cuda.select_cuda(paths.join(cuda.TOOLKITS_FOLDER, f"v{log['cuda']}"))
-        fixes = [selection, first_install(fixes[0])]
-    else:
-        fixes.append(Fix("if it is installed, set CUDA_PATH and CUDA_HOME to its folder, and put its bin on PATH"))
+    point = Fix(
+        "if it is installed, set CUDA_PATH and CUDA_HOME to its folder, and put its bin on PATH", changes=("shell",)
+    )
+    fixes = [cuda.use_cuda(log["cuda"])] if log["cuda"] else [cuda.install_cuda(), point]
     return Cause("cuda-toolkit-missing", "CUDA", message, fixes)
 
 
@@ -77,3 +81,56 @@ def cuda_header_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
     if not known_files.CUDA_RUNTIME.fullmatch(error.header_key):
         return None
     return no_cuda(f"{error.missing_header} was not found: the build has no CUDA toolkit, or only a part of one", log)
+
+
+@build_check("CUDA toolkit")
+def build_reaches_no_toolkit(build: Build, planner: FixPlanner) -> Finding | None:
+    if build.toolkit or not build.cuda:
+        return None
+    pointer, toolkits = build.cuda.pointer, build.cudas.toolkits
+    complete = next((each for each in toolkits if not each.lacking), None)
+    partial = build.cuda.toolkit or (toolkits[0] if toolkits and not complete else None)
+    fixes, notes = planner.switch_toolkit(), []
+    severity: Severity = "error"
+    if pointer and not pointer.toolkit and not pointer.is_integration:
+        message = f"{pointer.source} names {pointer.value}, where there is no CUDA toolkit"
+        if '"' in pointer.value:
+            notes.append("The quotes are part of the variable's value.")
+        if paths.name(pointer.value).lower() == "bin":
+            notes.append("It must name the folder above bin.")
+    elif partial:
+        message = f"{partial.label} in {partial.root} has no {listed(partial.lacking, joiner='or')}"
+        fixes += _completing(build, partial)
+        if partial.layout == "pip" and major(partial.version) < 13:
+            notes.append("NVIDIA's wheels for CUDA 11 and 12 hold no nvcc.exe.")
+    elif complete and pointer:  # Visual Studio's CUDA files are another toolkit's, which has a rule of its own.
+        return None
+    elif complete:
+        message = f"{complete.label} is in {complete.root}, but neither CUDA_PATH nor PATH leads there"
+        severity = "warning" if build.backend.may_search_for_cuda else "error"
+    else:
+        message = "no CUDA toolkit is installed"
+    if build.facts.graphics and build.facts.graphics.driver and not toolkits:
+        notes.append("The CUDA version that nvidia-smi shows is the driver's, which holds no compiler.")
+    fixes = fixes or planner.add_fitting_cuda() or [cuda.install_cuda()]
+    return Finding("cuda-toolkit-missing", severity, "CUDA", message, notes=tuple(notes), fixes=tuple(fixes))
+
+
+def _completing(build: Build, partial: Toolkit) -> list[Fix]:
+    if partial.layout == "installer":
+        return [cuda.install_cuda(partial.version, again=True)]
+    first_with_nvcc = 13 if partial.layout == "pip" else 12
+    if major(partial.version) < first_with_nvcc or compatibility.why_version_unfit(build, partial.version):
+        return []
+    return [cuda.complete_packaged_cuda(build.python, partial.layout, partial.version)]
+
+
+@build_check("CUDA toolkit")
+def libraries_are_where_torch_does_not_look(build: Build, planner: FixPlanner) -> Finding | None:
+    toolkit = build.toolkit
+    prompt = build.cc.prompt
+    if not (toolkit and compatibility.hides_libraries(build, toolkit) and prompt and "cudart.lib" in prompt.lacking):
+        return None
+    message = f"torch looks for cudart.lib in lib\\x64, and {toolkit.label} has it in {toolkit.library_folder}"
+    fixes = planner.select() or [Fix(f"add {toolkit.library_folder} to LIB", changes=("shell",))]
+    return Finding("cuda-toolkit-missing", "warning", "cudart.lib", message, fixes=tuple(fixes))

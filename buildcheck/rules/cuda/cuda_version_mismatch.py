@@ -12,15 +12,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
-from buildcheck.analysis.fixes.general import ASK_THE_MACHINE, first_install
+from buildcheck.analysis.fixes.general import ASK_THE_MACHINE
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core import paths
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import major, within
 from buildcheck.rules.cuda.torch_cpu_only import torch_in
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="settled", backend="torch", implies=("cuda",), explains_import_failure=True)
 
@@ -34,13 +37,64 @@ RULE = Rule(on_machine="settled", backend="torch", implies=("cuda",), explains_i
 )
 def versions_differ(match: Match, log: LogContext) -> Cause:
     if not match.groups:
-        fixes = [Fix("install the toolkit, torch and its companions for one CUDA version"), ASK_THE_MACHINE]
+        fixes = [
+            Fix("install the toolkit, torch and its companions for one CUDA version", changes=("system",)),
+            ASK_THE_MACHINE,
+        ]
         return Cause("cuda-version-mismatch", "CUDA", "the build mixes CUDA versions", fixes)
     toolkit, torch = match.groups
     fixes = [
-        cuda.select_cuda(paths.join(cuda.TOOLKITS_FOLDER, f"v{torch}")),
-        first_install(cuda.install_cuda(torch)),
+        cuda.use_cuda(torch),
         cuda.install_cuda_torch(toolkit, log.python, torch_in(log)),
     ]
     message = f"the toolkit is CUDA {toolkit}, but torch was built with CUDA {torch}"
     return Cause("cuda-version-mismatch", f"CUDA {toolkit}", message, fixes)
+
+
+@build_check("CUDA toolkit")
+def toolkit_is_of_another_version(build: Build, planner: FixPlanner) -> Finding | None:
+    toolkit = build.toolkit
+    allowed, torch = build.requirements.cuda_versions, build.torch_cuda
+    if not (toolkit and toolkit.version) or (within(toolkit.version, allowed) and torch in ("", toolkit.version)):
+        return None
+    uses = f"the build would use {toolkit.label}, from {_source(build)}"
+    better = planner.solution.toolkit if planner.solution else None
+    fixes = planner.select() if better and better != toolkit else []
+    if not within(toolkit.version, allowed):
+        fixes = fixes or planner.switch_toolkit() or planner.add_fitting_cuda() or [cuda.install_cuda()]
+        message = f"{uses}, and the project wants {allowed}"
+        return Finding("cuda-version-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))
+    message = f"torch was built for CUDA {torch}, and {uses}"
+    if major(torch) == major(toolkit.version):
+        note = "torch accepts another minor version with a warning, and such builds mostly work."
+        fixes = fixes or [cuda.install_cuda(torch)]
+        return Finding("cuda-version-mismatch", "warning", toolkit.label, message, notes=(note,), fixes=tuple(fixes))
+    fixes = fixes or planner.switch_toolkit() or planner.add_fitting_cuda() or [cuda.install_cuda(torch)]
+    fixes.append(planner.install_cuda_torch(toolkit.version))
+    return Finding("cuda-version-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))
+
+
+@build_check("CUDA toolkit")
+def settings_disagree(build: Build, planner: FixPlanner) -> Finding | None:
+    toolkit, usual = build.toolkit, build.cuda.usual if build.cuda else ()
+    others = [each for each in usual if toolkit and not (each.toolkit and each.toolkit.version == toolkit.version)]
+    if not (toolkit and others):
+        return None
+    first = others[0]
+    if first.toolkit:
+        rule, state = "cuda-version-mismatch", f"{first.source} is {first.toolkit.label}"
+    else:
+        rule, state = "cuda-toolkit-missing", f"{first.source} names a folder with no toolkit"
+    return Finding(
+        rule,
+        "warning",
+        first.source,
+        f"the build would use {toolkit.label}, from {_source(build)}, but {state}",
+        tuple(f"{each.source}: {each.value}" for each in usual),
+        notes=("Tools differ in which of these they follow, so one build can mix two toolkits.",),
+        fixes=tuple(planner.select() or [cuda.select_cuda(toolkit.root)]),
+    )
+
+
+def _source(build: Build) -> str:
+    return build.cuda.pointer.source if build.cuda and build.cuda.pointer else "PATH"

@@ -12,15 +12,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes import cuda, msvc
+from buildcheck.analysis.fixes import cuda, msvc, system
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
+from buildcheck.knowledge import cuda as known_cuda
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
+    follows_from=("cuda-version-mismatch",),
     on_machine="settled",
     also_seen_as=("cuda-toolkit-missing",),
     backend="cmake",
@@ -35,6 +41,53 @@ def integration_missing(match: Match, log: LogContext) -> Cause:
     fixes = [msvc.set_generator("Ninja"), cuda.install_cuda(version, again=True)]
     if version and log["root"]:
         folder = paths.join(log["root"], f"MSBuild\\Microsoft\\VC\\v{log.visual_studio[:2]}0\\BuildCustomizations")
-        fixes.insert(0, cuda.copy_integration(paths.join(cuda.TOOLKITS_FOLDER, f"v{version}"), folder))
+        fixes.insert(0, cuda.copy_integration(known_cuda.toolkit_folder(version), folder))
     note = "CUDA's installer adds them only to a Visual Studio that is there first, and often not to Build Tools."
     return Cause("cuda-vs-integration-missing", "MSBuild", "Visual Studio lacks CUDA's MSBuild files", fixes, [note])
+
+
+@build_check("CUDA toolkit")
+def files_are_another_toolkits(build: Build, planner: FixPlanner) -> Finding | None:
+    install, pointer = build.cc.install, build.cuda.pointer if build.cuda else None
+    complete = next((each for each in build.cudas.toolkits if not each.lacking), None)
+    if not (install and complete and pointer and pointer.is_integration) or pointer.toolkit:
+        return None
+    is_copied = complete.version in install.cuda_integrations or not complete.has_integration
+    copy = [] if is_copied else [cuda.copy_integration(complete.root, install.customizations)]
+    return Finding(
+        "cuda-vs-integration-missing",
+        "error",
+        complete.label,
+        f"CMake would use the MSBuild files of {pointer.value}, and it is {complete.label} that is installed",
+        (f"left behind: {pointer.value}.* in {install.customizations}",),
+        fixes=(
+            *planner.select(),
+            *copy,
+            system.system_change("take the leftover files out of that folder"),
+        ),
+    )
+
+
+@build_check("CUDA toolkit")
+def files_are_absent(build: Build, planner: FixPlanner) -> Finding | None:
+    toolkit = build.toolkit
+    install, named = build.cc.install, build.backend.toolset_fields.get("cuda", "")
+    if not (toolkit and build.backend.needs_cuda_integration and install and install.toolsets):
+        return None
+    if toolkit.has_integration if paths.is_absolute(named) else toolkit.version in install.cuda_integrations:
+        return None
+    if build.backend.cache and "CMAKE_CUDA_COMPILER" in build.backend.options:  # It has worked in this folder.
+        return None
+    fixes = planner.select()
+    if toolkit.has_integration and install.customizations:
+        fixes.append(cuda.copy_integration(toolkit.root, install.customizations))
+    elif toolkit.layout == "installer":
+        fixes.append(cuda.add_integration(toolkit.version))
+    return Finding(
+        "cuda-vs-integration-missing",
+        "error",
+        toolkit.label,
+        f"{install.name} lacks the MSBuild files of {toolkit.label}, so CMake will find no CUDA toolset",
+        (f"no CUDA {toolkit.version}.props in {install.customizations or install.root}",),
+        fixes=tuple(fixes or [msvc.set_generator("Ninja")]),
+    )

@@ -12,13 +12,24 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, log_cmake_error
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import numbers
+from buildcheck.core.wording import listed
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.cuda import Cudnn, Toolkit
 
 RULE = Rule(on_machine="settled", implies=("cuda", "cudnn"), explains_import_failure=True)
+
+_RULE = "cudnn-dll-missing"
 
 
 @log_cmake_error
@@ -27,3 +38,48 @@ def cmake_finds_no_cudnn(error: CMakeError, log: LogContext) -> Cause | None:
         return None
     fix = cuda.install_cudnn(log["cuda"], python=log.python)
     return Cause("cudnn-dll-missing", "cuDNN", "CMake found no cuDNN", [fix])
+
+
+@build_check("cuDNN")
+def build_finds_no_complete_cudnn(build: Build, planner: FixPlanner) -> Finding | None:
+    cudnn, toolkit = (build.cuda.cudnn, build.cuda.toolkit) if build.cuda else (None, None)
+    version = toolkit.version if toolkit else ""
+    switch = planner.select() if planner.solution and planner.solution.cudnn else []
+    if cudnn is None:
+        message = f"no cuDNN for {toolkit.label} was found" if toolkit else "no cuDNN was found"
+        others = tuple(f"cuDNN {each.version} in {each.root} is for another CUDA" for each in build.cudas.cudnns)
+        fixes = (*switch, cuda.install_cudnn(version, "", build.python))
+        return Finding(_RULE, "error", "cuDNN", message, others, fixes=fixes)
+    if not (missing := compatibility.missing_cudnn_dlls(cudnn)):
+        return _hard_to_use(build, cudnn, toolkit, switch)
+    note = "The main DLL loads the others on first use, so the build succeeds and the program then fails."
+    return Finding(
+        _RULE,
+        "error",
+        missing[0],
+        f"cuDNN {cudnn.version} in {cudnn.root} lacks {listed(missing, most=8)}",
+        notes=(note,) if len(missing) < len(cudnn.dlls) else (),
+        fixes=(*switch, cuda.install_cudnn(version, cudnn.version, build.python if cudnn.source == "conda" else None)),
+    )
+
+
+def _hard_to_use(build: Build, cudnn: Cudnn, toolkit: Toolkit | None, switch: list[Fix]) -> Finding | None:
+    name, version = f"cuDNN {cudnn.version} in {cudnn.root}", toolkit.version if toolkit else ""
+    is_on_path = paths.key(cudnn.dll_folder) in map(paths.key, build.facts.settings.path)
+    is_elsewhere = cudnn.source == "installer" or (cudnn.source == "toolkit" and toolkit and cudnn.root != toolkit.root)
+    if not (cudnn.include_folder and cudnn.library_folder):
+        subject = "cudnn.lib" if cudnn.include_folder else "cudnn.h"
+        message = f"{name} has no {subject}, so programs can run with it but not be built against it"
+        fixes = [cuda.install_cudnn(version, cudnn.version, build.python)]
+    elif is_elsewhere and not is_on_path:
+        subject, message = "cuDNN", f"{name} is complete, but neither CUDNN_PATH nor PATH leads there"
+        fixes = switch or [Fix("set CUDNN_PATH to that folder", changes=("shell",))]
+    elif (8, 3) <= numbers(cudnn.version) < (8, 9, 4) and not cudnn.finds_zlib:
+        subject, message = "zlibwapi.dll", f"{name} needs zlibwapi.dll, which is not beside it or on PATH"
+        zlib = Fix(
+            "put the zlibwapi.dll that cuDNN's installation guide names beside cuDNN's DLLs", changes=("system",)
+        )
+        fixes = [zlib, cuda.install_cudnn(version, "9", build.python)]
+    else:
+        return None
+    return Finding(_RULE, "warning", subject, message, fixes=tuple(fixes))

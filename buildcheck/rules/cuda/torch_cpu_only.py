@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.environment.distributions import Distribution
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="settled", backend="torch", implies=("cuda",), explains_import_failure=True)
 
@@ -35,8 +38,22 @@ def torch_in(log: LogContext) -> Distribution | None:
 def torch_without_cuda(match: Match, log: LogContext) -> Cause:
     fixes = [
         cuda.install_cuda_torch(log["cuda"], log.python, torch_in(log)),
-        Fix("if this machine or job has no GPU, skip the code unless torch.cuda.is_available()"),
+        Fix("if this machine or job has no GPU, skip the code unless torch.cuda.is_available()", changes=("sources",)),
     ]
     return Cause(
         "torch-cpu-only", "torch", "the code asks for CUDA, and the installed torch is a CPU-only build", fixes
+    )
+
+
+@build_check("torch")
+def installed_torch_has_no_cuda(build: Build, planner: FixPlanner) -> Finding | None:
+    if not (build.torch and build.torch_lacks_cuda):
+        return None
+    return Finding(
+        "torch-cpu-only",
+        "error",
+        "torch",
+        f"torch {build.torch.version} is a CPU-only build, so it cannot build CUDA code",
+        notes=("It will say that CUDA_HOME is not set, whatever that variable holds.",),
+        fixes=(planner.install_cuda_torch(),),
     )

@@ -13,11 +13,18 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.logs.matching import Cause, log_cmake_error
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import listed
+from buildcheck.knowledge.msvc import CACHE, GENERATOR
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="settled")
 
@@ -28,3 +35,44 @@ def build_folder_moved(error: CMakeError, log: LogContext) -> Cause | None:
         return None
     message = "the build folder was configured in another place"
     return Cause("cmake-cache-stale", "CMakeCache.txt", message, [msvc.forget_cmake_cache()])
+
+
+@build_check("CMake")
+def cached_tool_is_gone(build: Build, planner: FixPlanner) -> Finding | None:
+    cache = build.backend.cache
+    if not (cache and cache.vanished):
+        return None
+    return Finding(
+        "cmake-cache-stale",
+        "warning" if build.backend.is_scripted else "error",  # A script may choose another build folder.
+        CACHE,
+        f"{cache.path} names a tool that is no longer there",
+        tuple(f"{name}={cache.entries.get(name)}" for name in cache.vanished),
+        fixes=tuple(planner.select_compiler() or [msvc.forget_cmake_cache(cache.path)]),
+    )
+
+
+@build_check("CMake")
+def cache_outranks_the_shell(build: Build, planner: FixPlanner) -> Finding | None:
+    cache, variable = build.backend.cache, build.facts.variable
+    if cache is None or cache.vanished:
+        return None
+    shell, entries = build.msvc.shell.compiler, cache.entries
+    host = entries.get("CMAKE_CUDA_HOST_COMPILER") or entries.get("CUDA_HOST_COMPILER", "")
+    pairs = {GENERATOR: (variable(GENERATOR), build.backend.generator)}
+    if not build.backend.uses_msbuild:
+        pairs["cl.exe on PATH"] = (shell.path if shell else "", entries.get("CMAKE_CXX_COMPILER", ""))
+        if build.cuda and "CMAKE_CUDA_COMPILER" in entries:
+            pairs["CUDAHOSTCXX"] = (variable("CUDAHOSTCXX"), host or entries.get("CMAKE_CXX_COMPILER", "none"))
+            pairs["CUDACXX"] = (variable("CUDACXX"), entries["CMAKE_CUDA_COMPILER"])
+    changed = {name: pair for name, pair in pairs.items() if all(pair) and paths.key(pair[0]) != paths.key(pair[1])}
+    if not changed or build.cc.route == "other":
+        return None
+    return Finding(
+        "cmake-cache-stale",
+        "warning",
+        CACHE,
+        f"{cache.path} keeps its first choice of tools, so this shell's {listed(changed)} will not count",
+        tuple(f"{name} is {now}; the cache has {cached}" for name, (now, cached) in changed.items()),
+        fixes=(msvc.forget_cmake_cache(cache.path),),
+    )

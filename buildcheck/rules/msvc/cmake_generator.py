@@ -13,17 +13,23 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc, python
 from buildcheck.analysis.logs.matching import Cause, log_cmake_error
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import SetVariable
-from buildcheck.knowledge.msvc import generator_major, product
+from buildcheck.core.versions import numbers
+from buildcheck.core.wording import listed
+from buildcheck.knowledge import msvc as known_msvc
+from buildcheck.knowledge.msvc import DEFAULT_SOURCE, GENERATOR, GENERATOR_OPTIONS
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
-    follows_from=("msvc-missing", "windows-sdk-missing"),
+    follows_from=("msvc-missing", "windows-sdk-missing", "cmake-cache-stale"),
     follows_any_failure=True,
     is_compiler_setup=True,
     on_machine="settled",
@@ -51,13 +57,13 @@ def generator_unusable(error: CMakeError, log: LogContext) -> Cause | None:
         return Cause("cmake-generator", "NMake Makefiles", message, fixes, [note])
     if found := error.says(_GENERATOR + r" could not find (?:any|specified) instance"):
         fixes = [Fix("let CMake choose, and pass it no -G", (SetVariable("CMAKE_GENERATOR", ""),))]
-        fixes.append(Fix("if there is no Visual Studio at all, install one", msvc.install_build_tools().steps))
+        fixes.append(msvc.install_if_there_is_none())
         return Cause("cmake-generator", found[1], f"the build asks for {found[1]}, which is not installed", fixes)
     if found := error.says(r"Could not create named generator (?:" + _GENERATOR + r"|(\S+))"):
         name = found[1] or found[2]
-        known = product(str(generator_major(name) or 0))
+        known = known_msvc.product(str(known_msvc.generator_major(name) or 0))
         fixes = [python.upgrade("cmake", known.first_cmake, log.python)] if known and name == known.generator else []
-        fixes.append(Fix("name a generator that `cmake --help` lists; the platform goes in -A x64"))
+        fixes.append(Fix("name a generator that `cmake --help` lists; the platform goes in -A x64", changes=("shell",)))
         return Cause("cmake-generator", name, f"this CMake has no generator named {name}", fixes)
     if found := error.says(r"unable to find a build program corresponding to \"([^\"]{1,60})\""):
         fix = python.upgrade("ninja", python=log.python) if "Ninja" in found[1] else msvc.set_generator()
@@ -70,3 +76,86 @@ def generator_unusable(error: CMakeError, log: LogContext) -> Cause | None:
         message = "the build folder was configured for another generator"
         return Cause("cmake-generator", "CMakeCache.txt", message, [msvc.forget_cmake_cache()])
     return None
+
+
+@build_check("CMake")
+def cmake_is_too_old(build: Build, planner: FixPlanner) -> Finding | None:
+    backend, version, shell = build.backend, build.backend.cmake_version, build.msvc.shell
+    product = known_msvc.product(str(known_msvc.generator_major(backend.generator)))
+    if backend.sources.get(GENERATOR) == DEFAULT_SOURCE and not backend.uses_msbuild and not shell.compiler:
+        unknown = (each for each in build.msvc.installs if each.toolsets and not backend.can_drive(each))
+        product = next((known_msvc.product(install.version) for install in unknown), None)
+    if not (product and version) or numbers(version) >= numbers(product.first_cmake):
+        return None
+    return Finding(
+        "cmake-generator",
+        "error",
+        product.generator,
+        f"CMake {version} does not know Visual Studio {product.year}, which needs {product.first_cmake} or later",
+        (build.facts.settings.programs.get("cmake", "cmake"),),
+        fixes=(*planner.select_compiler(), python.upgrade("cmake", product.first_cmake, build.python)),
+    )
+
+
+@build_check("CMake")
+def visual_studio_is_absent(build: Build, planner: FixPlanner) -> Finding | None:
+    backend, installs = build.backend, [each for each in build.msvc.installs if each.toolsets]
+    product = known_msvc.product(str(known_msvc.generator_major(backend.generator)))
+    # With no compiler at all, that is the cause.
+    if build.cc.route != "msbuild" or not installs:
+        return None
+    if (
+        product
+        and not backend.generator.startswith(product.generator)
+        and backend.generator[13:].strip() != str(product.major)
+    ):
+        message = f"{backend.sources[GENERATOR]} asks for '{backend.generator}', which is not a generator's name"
+    elif build.cc.install:
+        return None
+    elif instance := backend.options.get("CMAKE_GENERATOR_INSTANCE"):
+        message = f"CMAKE_GENERATOR_INSTANCE names {instance}, where there is no {backend.generator}"
+    else:
+        message = f"{backend.sources[GENERATOR]} asks for {backend.generator}, which is not installed"
+    other = Fix(
+        f"change the generator in {backend.sources[GENERATOR]} to one that is installed, or to Ninja",
+        changes=("sources",),
+    )
+    return Finding(
+        "cmake-generator",
+        "error",
+        backend.generator,
+        message,
+        (f"installed: {listed(install.name for install in installs)}",),
+        fixes=tuple(planner.select_compiler() or [other]),
+    )
+
+
+@build_check("CMake")
+def options_are_refused(build: Build, planner: FixPlanner) -> Finding | None:
+    backend = build.backend
+    refused = [name for name in GENERATOR_OPTIONS if name in backend.options]
+    if backend.uses_msbuild or not (backend.generator and refused):
+        return None
+    variables = tuple(SetVariable(name, "") for name in refused if backend.sources[name] == name)
+    return Finding(
+        "cmake-generator",
+        "warning" if backend.is_scripted else "error",  # A script that passes -G makes CMake ignore the variables.
+        backend.generator,
+        f"the {backend.generator} generator refuses {listed(refused)}",
+        fixes=(*planner.select_compiler(), Fix("take out what only Visual Studio's generators accept", variables))[:1],
+    )
+
+
+@build_check("CMake")
+def program_is_absent(build: Build, planner: FixPlanner) -> Finding | None:
+    """Only a warning: pip fetches both tools for a build that declares them, and Visual Studio has its own."""
+    facts, project = build.facts, build.project
+    if project.build_file == "pyproject.toml" or not (project.build_system or build.requirements.backend):
+        return None
+    wanted = ["cmake", "ninja"] if "Ninja" in build.backend.generator else ["cmake"]
+    absent = [name for name in wanted if name not in (*facts.settings.programs, *project.build_requirements)]
+    if not absent:
+        return None
+    message = f"{listed(name + '.exe' for name in absent)} {'is' if len(absent) == 1 else 'are'} not on PATH"
+    steps = tuple(step for name in absent for step in python.upgrade(name, python=build.python).steps)
+    return Finding("cmake-generator", "warning", absent[0], message, fixes=(Fix(f"install {listed(absent)}", steps),))

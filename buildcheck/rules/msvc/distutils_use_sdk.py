@@ -13,12 +13,16 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
-RULE = Rule(on_machine="settled", backend="torch")
+RULE = Rule(follows_from=("msvc-missing",), on_machine="settled", backend="torch")
 
 
 @log_pattern(r"VC environment is activated but DISTUTILS_USE_SDK is not set", role="diagnostic")
@@ -26,3 +30,29 @@ def prompt_not_declared(match: Match, log: LogContext) -> Cause:
     """torch raises this UserWarning as an exception."""
     message = "torch refuses to build in a developer prompt unless DISTUTILS_USE_SDK is set"
     return Cause("distutils-use-sdk", "DISTUTILS_USE_SDK", message, [msvc.use_active_prompt()])
+
+
+@build_check("compiler")
+def prompt_is_ignored(build: Build, planner: FixPlanner) -> Finding | None:
+    if not build.ignores_prompt:
+        return None
+    shell, run, is_error = build.msvc.shell.compiler, build.msvc.vcvars, True
+    if build.backend.uses_torch:
+        outcome = f"{build.backend.label} refuses to run"
+    elif shell is None:
+        return None
+    elif not build.cc.install:
+        outcome = "setuptools searches by itself, and finds no compiler"
+    elif run and not run.worked and run.cured_by == "toolset-variable":
+        outcome = "setuptools calls another Visual Studio's vcvarsall.bat, which fails"
+    else:
+        is_error, outcome = False, "setuptools calls vcvarsall.bat again"
+        if build.cc.toolset not in ("", shell.toolset):
+            outcome += f", and uses MSVC {build.cc.toolset} in place of {shell.toolset}"
+    return Finding(
+        "distutils-use-sdk",
+        "error" if is_error else "warning",
+        "DISTUTILS_USE_SDK",
+        f"this is a developer prompt without DISTUTILS_USE_SDK, so {outcome}",
+        fixes=tuple(planner.select_compiler() or [msvc.use_active_prompt()]),
+    )

@@ -12,16 +12,23 @@ Visual Studio that is there. To use a compiler that setuptools cannot see, call 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import listed
+from buildcheck.knowledge import msvc as known_msvc
 from buildcheck.rules.msvc.vcvars_not_active import no_prompt
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
     is_compiler_setup=True,
@@ -73,3 +80,68 @@ def visual_studio_has_no_compiler(error: CMakeError, log: LogContext) -> Cause |
     if not error.found_no_compiler(log) or error.takes_compiler_from_path:
         return None
     return no_compiler("CMake found Visual Studio, but no C++ compiler and Windows SDK in it")
+
+
+@build_check("compiler")
+def none_is_installed(build: Build, planner: FixPlanner) -> Finding | None:
+    installs = build.msvc.installs
+    if build.has_msvc:
+        return None
+    evidence = []
+    for install in installs:
+        gaps = (f"MSVC {each.version} has no {each.lacks(build.arch, build.host)}" for each in install.toolsets)
+        evidence.append(f"{install.name} ({install.root}): {listed(gaps) or 'no C++ tools'}")
+    message = f"no Microsoft C++ compiler for {build.arch} is installed"
+    if installs:
+        message = f"{installs[0].name} is installed, but without a working C++ compiler for {build.arch}"
+    finding = Finding("msvc-missing", "error", "MSVC", message, tuple(evidence), fixes=tuple(planner.get_compiler()))
+    if (other := build.backend.fallback_compiler) and not build.cuda:
+        note = f"{build.backend.label} may use {other} instead, which is not the compiler that Python was built with."
+        return replace(finding, severity="warning", notes=(note,))
+    return finding
+
+
+@build_check("compiler")
+def backend_does_not_see_it(build: Build, planner: FixPlanner) -> Finding | None:
+    """A compiler is installed, but not where the backend's search ends."""
+    install, shell = build.cc.install, build.msvc.shell
+    if build.cc.route == "shell" or not build.has_msvc or (build.ignores_prompt and shell.compiler and not install):
+        return None
+    if install and install.toolsets and (install.vcvarsall or build.cc.route != "vcvars"):
+        return None
+    if install:
+        reason = f"It picks {install.name}, which has no {'vcvarsall.bat' if install.toolsets else 'C++ tools'}."
+    elif build.msvc.vswhere_trouble == "absent":
+        reason = "It asks vswhere.exe, which is not in the Visual Studio Installer's folder."
+    elif any(not each.is_complete for each in build.msvc.installs):
+        reason = "vswhere.exe hides an install that is incomplete or waits for a restart."
+    else:
+        reason = f"vswhere.exe lists no install with {known_msvc.default_tools_component(build.arch)}."
+    fixes = planner.select_compiler()
+    if not fixes and shell.compiler and shell.stl:
+        fixes = [msvc.use_active_prompt()]
+    return Finding(
+        "msvc-missing",
+        "warning" if build.backend.fallback_compiler else "error",
+        "MSVC",
+        f"{build.backend.label} will not find the compiler that is installed",
+        notes=(reason,),
+        fixes=(*fixes, *planner.get_compiler()),
+    )
+
+
+@build_check("compiler")
+def vswhere_fails(build: Build, planner: FixPlanner) -> Finding | None:
+    trouble, install = build.msvc.vswhere_trouble, build.cc.install
+    if build.cc.route != "vcvars" or trouble in ("", "absent") or install is None:
+        return None
+    return Finding(
+        "msvc-missing",
+        "warning",
+        "vswhere.exe",
+        f"{build.backend.label} may not find the compiler, because vswhere.exe {trouble}",
+        fixes=(
+            msvc.activate_toolset(install.root, arch=build.arch),
+            Fix("update the Visual Studio Installer, which owns vswhere.exe, by starting it", changes=("system",)),
+        ),
+    )

@@ -14,11 +14,19 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda, msvc
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import release
+from buildcheck.knowledge.msvc import toolset_of_compiler
+from buildcheck.rules.cuda.cudahostcxx_invalid import clearing
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.cuda import HostCompiler
 
 RULE = Rule(on_machine="settled", also_seen_as=("cudahostcxx-invalid",))
 
@@ -32,7 +40,7 @@ def compiler_older_than_headers(match: Match, log: LogContext) -> Cause:
     headers = f"MSVC {log.toolset}'s C++ headers" if log.toolset else "the C++ headers"
     message = f"{headers} need {compiler} {version} or newer, and an older compiler read them"
     if compiler == "Clang":
-        fixes = [Fix(f"update LLVM to {version} or later"), msvc.allow_stl_mismatch()]
+        fixes = [Fix(f"update LLVM to {version} or later", changes=("system",)), msvc.allow_stl_mismatch()]
         return Cause("stl-compiler-mismatch", "Clang", message, fixes)
     fixes = [msvc.activate_toolset(log["root"], log.toolset)]
     notes = ["The compiler comes from one toolset, and INCLUDE from another."]
@@ -43,3 +51,43 @@ def compiler_older_than_headers(match: Match, log: LogContext) -> Cause:
             fixes.insert(0, msvc.activate_toolset(log["root"], older[1]))
         fixes.append(cuda.clear_host_compiler())
     return Cause("stl-compiler-mismatch", "MSVC", message, [*fixes, msvc.allow_stl_mismatch()], notes)
+
+
+@build_check("compiler")
+def mixed_toolsets(build: Build, planner: FixPlanner) -> Finding | None:
+    compiler, stl = build.cc.compiler, build.cc.stl
+    if not (compiler and stl and compatibility.is_too_old_for(compiler.toolset, stl)):
+        return None
+    override = compatibility.stl_override(build)
+    return Finding(
+        "stl-compiler-mismatch",
+        "warning" if override else "error",
+        compiler.toolset,
+        f"cl.exe is MSVC {compiler.toolset}, but the C++ headers on INCLUDE need"
+        f" {toolset_of_compiler(stl.oldest_compiler)} or newer",
+        (f"compiler: {compiler.path}", f"headers:  {stl.folder}"),
+        notes=compatibility.override_notes(override),
+        fixes=tuple(planner.set_up_compiler()),
+    )
+
+
+def host_compiler_older_than_headers(planner: FixPlanner, setting: HostCompiler) -> Finding | None:
+    build, named, stl = planner.build, setting.compiler, planner.build.cc.stl
+    if not (named and stl and compatibility.is_too_old_for(named.toolset, stl)):
+        return None
+    override, fixes = compatibility.stl_override(build), clearing(planner, setting)
+    if not planner.solution:
+        fixes += planner.add_fitting_toolset()
+    if not override:
+        fixes.append(msvc.allow_stl_mismatch("CL" in build.facts.settings.option_variables))
+    return Finding(
+        "stl-compiler-mismatch",
+        "warning" if override else "error",
+        setting.source,
+        f"{setting.source} names MSVC {release(named.toolset)}, but the C++ headers are"
+        f" {release(stl.toolset) if stl.toolset else 'a newer toolset'}'s, which need"
+        f" {toolset_of_compiler(stl.oldest_compiler)} or newer",
+        (f"{setting.source}={setting.value}", f"headers: {stl.folder}"),
+        notes=compatibility.override_notes(override),
+        fixes=tuple(fixes),
+    )

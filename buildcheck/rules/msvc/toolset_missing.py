@@ -13,17 +13,25 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.knowledge.msvc import toolset_component
+from buildcheck.core.versions import release
+from buildcheck.core.wording import listed
+from buildcheck.knowledge import msvc as known_msvc
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.msvc import VisualStudio
 
-RULE = Rule(is_compiler_setup=True, on_machine="settled", also_seen_as=("msvc-missing",))
-
-
-_LAST_TOOLSETS = {"v140": "14.0", "v141": "14.16", "v142": "14.29", "v143": "14.44", "v145": "14.50"}
+RULE = Rule(
+    follows_from=("msvc-missing", "distutils-use-sdk"),
+    is_compiler_setup=True,
+    on_machine="settled",
+    also_seen_as=("msvc-missing",),
+)
 
 
 @log_pattern(
@@ -35,8 +43,36 @@ _LAST_TOOLSETS = {"v140": "14.0", "v141": "14.16", "v142": "14.29", "v143": "14.
 )
 def toolset_not_installed(match: Match, log: LogContext) -> Cause:
     asked = match.name
-    toolset = _LAST_TOOLSETS.get(asked, asked if asked[0] != "v" else "")
-    is_offered = toolset and toolset_component(toolset, log.visual_studio)
+    toolset = known_msvc.newest_of_family(asked) if asked[0] == "v" else asked
+    is_offered = toolset and known_msvc.toolset_component(toolset, log.visual_studio)
     fixes = [msvc.add_toolset(toolset, log["root"], log.visual_studio)] if is_offered else []
-    fixes.append(Fix("ask for a toolset that is installed; `buildcheck env` lists them"))
+    fixes.append(Fix("ask for a toolset that is installed; `buildcheck env` lists them", changes=("shell",)))
     return Cause("toolset-missing", asked, f"the build asks for MSVC toolset {asked}, which is not installed", fixes)
+
+
+@build_check("compiler")
+def wanted_toolset_is_absent(build: Build, planner: FixPlanner) -> Finding | None:
+    cc, install, run = build.cc, build.cc.install, build.msvc.vcvars
+    if cc.route == "shell" or not (install and install.toolsets) or (cc.route == "vcvars" and run and run.worked):
+        return None
+    toolset = install.toolset(cc.wanted)
+    lacks = toolset.lacks(build.arch, build.host) if toolset else ""
+    if cc.compiler and cc.stl and not lacks:
+        return None
+    asker = f"{cc.wanted_source} asks for" if cc.wanted_source else "the default toolset is"
+    state = f"has no {lacks}" if lacks else f"is not installed in {install.name}"
+    return Finding(
+        "toolset-missing",
+        "error",
+        cc.wanted or "MSVC",
+        f"{asker} MSVC {cc.wanted}, which {state}" if cc.wanted else f"{install.name} names no default toolset",
+        (f"installed: {listed(each.version for each in install.toolsets)}",),
+        fixes=(*planner.select_compiler(), *_obtaining(build, planner, install)),
+    )
+
+
+def _obtaining(build: Build, planner: FixPlanner, install: VisualStudio) -> list[Fix]:
+    if install.toolset(build.cc.wanted) or not build.cc.wanted_source:
+        return [msvc.repair_visual_studio(install.root, installer=planner.installer)]
+    wanted = known_msvc.newest_of_family(build.cc.wanted) or release(build.cc.wanted)
+    return [planner.add_toolset(wanted)] if known_msvc.toolset_component(wanted, install.version, build.arch) else []

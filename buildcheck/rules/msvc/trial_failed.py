@@ -1,7 +1,43 @@
-"""A tiny extension does not build or import.
+"""A step of the trial build fails.
 
-`buildcheck env --trial` compiles, links and imports a small module with the tools that the build would use. A failure
-whose cause is recognised is reported under that cause's rule; this one is for the rest.
+`buildcheck env --trial` compiles, links and imports a small module with the tools that the build would use, and then
+runs the project's own configure step. A failure whose cause is recognised is reported under that cause's rule; this
+one is for the rest.
 
-What to do: Read the tool's own words in the finding. No project is involved, so the fault lies with the machine.
+What to do: Read the tool's own words in the finding. If a small module fails, no project is involved, so the fault
+lies with the machine.
 """
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.msvc import repair_visual_studio
+from buildcheck.analysis.toolchain.trial_hook import TrialFailure, unexplained_trial
+from buildcheck.core.findings import Finding, Fix
+from buildcheck.core.wording import shortened
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.toolchain.plan import Build
+
+
+@unexplained_trial
+def report(build: Build, failure: TrialFailure) -> Finding:
+    lines = [shortened(line.strip()) for line in failure.output.splitlines() if line.strip()]
+    errors = [index for index, line in enumerate(lines) if "error" in line.lower()]
+    fixes: tuple[Fix, ...]
+    if failure.is_configure:
+        # CMake explains an error in the lines after it, and a traceback ends with its own.
+        is_traceback = any(line.startswith("Traceback") for line in lines)
+        evidence = lines[errors[0] :][:6] if errors and not is_traceback else lines[-4:]
+        fixes = (
+            Fix("give the project what that message asks for; its build instructions may say how", changes=("system",)),
+        )
+    else:
+        evidence = [lines[index] for index in errors[:4]] or lines[-4:]
+        fixes = (
+            Fix("look for a virus scanner that blocks new programs, and for stray options in CL and LINK"),
+            repair_visual_studio(build.cc.install.root if build.cc.install else ""),
+        )
+    message = f"{failure.headline}: {failure.ending}"
+    return Finding("trial-failed", failure.severity, failure.subject, message, evidence=tuple(evidence), fixes=fixes)

@@ -4,22 +4,31 @@ The script can fail in silence, leaving variables out. The causes are a damaged 
 it looks for reg.exe, and an `AutoRun` command in the registry, which runs at the start of every cmd. An uninstalled
 conda often leaves one behind.
 
-What to do: Mend PATH or the AutoRun value, or repair the install. `set VSCMD_DEBUG=2` makes the script trace its steps.
+What to do: Correct PATH or the AutoRun value, or repair the install. `set VSCMD_DEBUG=2` traces the script.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc, system
 from buildcheck.analysis.fixes.general import ASK_THE_MACHINE
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import PrependPath, SetVariable
+from buildcheck.environment.search_path import system_folders_missing
+from buildcheck.rules.system.command_line_too_long import path_breaks_vcvars, vcvars_severity
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
+    follows_from=("toolset-missing",),
     is_compiler_setup=True,
     on_machine="settled",
     also_seen_as=(
@@ -45,3 +54,43 @@ def vcvars_fails(match: Match, log: LogContext) -> Cause | None:
         return None
     fixes = [ASK_THE_MACHINE, system.shorten_path(), msvc.remove_autorun()]
     return Cause("vcvars-failed", "vcvarsall.bat", "vcvarsall.bat, which sets the compiler up, failed", fixes)
+
+
+@build_check("compiler")
+def call_fails(build: Build, planner: FixPlanner) -> Finding | None:
+    run, install = build.failed_vcvars, build.cc.install
+    if not (run and install) or path_breaks_vcvars(build):
+        return None
+    fixes = planner.select_compiler()
+    if run.cured_by == "autorun":
+        key = build.facts.system.autorun_key if build.facts.system else ""
+        message = "vcvarsall.bat fails, because of the AutoRun command that every cmd runs first"
+        fixes = [msvc.remove_autorun(key) if key else msvc.remove_autorun(), *fixes]
+    elif run.cured_by == "system-path":
+        message = "vcvarsall.bat fails, because System32 is not on PATH"
+        fixes = [Fix("put it back", tuple(map(PrependPath, system_folders_missing(build.facts.settings))))]
+    elif run.cured_by == "toolset-variable":
+        message = f"vcvarsall.bat fails, because {build.cc.wanted_source} asks for MSVC {build.cc.wanted}"
+        fixes = fixes or [Fix("clear it", (SetVariable("VCToolsVersion", ""), SetVariable("VCVARS_USER_VERSION", "")))]
+    else:
+        is_silent = run.prompt is not None and not (run.status or run.complaints)
+        trouble = "reports no error, but sets up no compiler" if is_silent else "fails"
+        message = f"the vcvarsall.bat of {install.name} {trouble}"
+        fixes.append(msvc.repair_visual_studio(install.root, installer=planner.installer))
+    ending = f"exit status {run.status}" if run.status is not None else "cmd stopped inside it"
+    evidence = (f'"{run.script}" {run.arguments} ({ending})', *run.complaints)
+    return Finding("vcvars-failed", vcvars_severity(build, run), "vcvarsall.bat", message, evidence, fixes=tuple(fixes))
+
+
+@build_check("cmd's AutoRun", when=lambda build: path_breaks_vcvars(build) or not build.failed_vcvars)
+def autorun_script_is_absent(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    system = build.facts.system
+    if system and system.autorun_absent_script:
+        yield Finding(
+            "vcvars-failed",
+            "warning",
+            "AutoRun",
+            "every cmd starts by running an AutoRun script that does not exist, which can fail a build's steps",
+            (f"{system.autorun_key}: {system.autorun_absent_script}",),
+            fixes=(msvc.remove_autorun(system.autorun_key),),
+        )

@@ -13,9 +13,11 @@ import re
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
-from buildcheck.analysis.fixes.general import first_install
 from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
+from buildcheck.core.findings import Finding, Severity
 from buildcheck.core.rule import Rule
 from buildcheck.knowledge import headers_and_libraries as known_files
 from buildcheck.rules.cuda.cuda_toolkit_missing import no_cuda
@@ -23,9 +25,11 @@ from buildcheck.rules.cuda.cuda_toolkit_missing import no_cuda
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
-    follows_from=("msvc-missing",),
+    follows_from=("msvc-missing", "vcvars-failed"),
     is_compiler_setup=True,
     on_machine="settled",
     also_seen_as=("msvc-missing", "vcvars-failed", "command-line-too-long", "toolset-missing", "distutils-use-sdk"),
@@ -35,7 +39,8 @@ RULE = Rule(
 
 def no_prompt(what: str, log: LogContext) -> Cause:
     fixes = [msvc.activate_toolset(log["root"])]
-    fixes += [] if log["root"] else [first_install(msvc.install_build_tools())]
+    if not log["root"]:
+        fixes.append(msvc.install_if_there_is_none())
     return Cause("vcvars-not-active", "vcvarsall.bat", f"{what}: the build did not run in a developer prompt", fixes)
 
 
@@ -105,3 +110,40 @@ def toolset_file_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
     is_under_ninja = re.search(r"FAILED:|ninja: build stopped", error.match.surroundings)
     is_set_up = re.search(r"(?i)[\\/](?:MSVC|Windows Kits|VC)[\\/]|pyconfig\.h|Python\.h", error.source.file)
     return no_prompt(f"<{error.missing_header}> was not found", log) if is_under_ninja and not is_set_up else None
+
+
+def what_the_shell_lacks(build: Build) -> str:
+    """For a build that takes its compiler from this shell: why it is no developer prompt, or ""."""
+    cc = build.cc
+    if cc.route != "shell" or cc.prompt is None:
+        return ""
+    if not cc.compiler:
+        return "cl.exe is not on PATH"
+    if not cc.stl:
+        return "INCLUDE lacks the compiler's headers"
+    return "LIB lacks the compiler's libraries" if "msvcrt.lib" in cc.prompt.lacking else ""
+
+
+@build_check("compiler")
+def shell_is_no_prompt(build: Build, planner: FixPlanner) -> Finding | None:
+    fault, backend, variable = what_the_shell_lacks(build), build.backend, build.facts.variable
+    if not (fault and build.has_msvc and compatibility.usable_sdks(build)):
+        return None
+    fixes, notes, is_certain = planner.set_up_compiler(), [], not backend.is_scripted
+    if backend.is_setuptools:
+        message = f"DISTUTILS_USE_SDK tells {backend.label} to use this shell's compiler, but {fault}"
+        if variable("DISTUTILS_USE_SDK") != "1":
+            notes.append(f"Any value counts as set, even {variable('DISTUTILS_USE_SDK')}.")
+        if build.msvc.vcvars and build.msvc.vcvars.worked and not build.cuda:
+            fixes.append(msvc.let_setuptools_choose())
+    else:
+        message = f"{backend.label} needs a developer prompt, and in this shell {fault}"
+    if (other := backend.fallback_compiler) and not build.cc.compiler:
+        notes.append(f"It would use {other}, which is not the compiler that Python was built with.")
+        is_certain = is_certain and build.cuda is not None
+    if backend.is_scripted:
+        notes.append("setup.py may set one up by itself.")
+    if (version := variable("VCToolsVersion")) and variable("VSCMD_VER") and not build.cc.compiler:
+        notes.append(f"This shell was set up for MSVC {version}. Since then PATH was reset, or that toolset removed.")
+    severity: Severity = "error" if is_certain else "warning"
+    return Finding("vcvars-not-active", severity, "cl.exe", message, notes=tuple(notes), fixes=tuple(fixes))

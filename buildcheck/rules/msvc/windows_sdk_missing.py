@@ -4,26 +4,34 @@ The C library's headers, such as io.h and stdio.h, come with the Windows SDK and
 kernel32.lib and rc.exe. The SDK is an optional part of the Build Tools, and vcvarsall.bat reports no error when there
 is none.
 
-What to do: Add a Windows SDK with the Visual Studio Installer. If the newest is damaged and an older one is whole, pass
-that one's version to vcvarsall.bat.
+What to do: Add a Windows SDK with the Visual Studio Installer. If the newest is damaged and an older one is complete,
+pass that one's version to vcvarsall.bat.
 """
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Fix
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Snippet
+from buildcheck.core.wording import listed
 from buildcheck.knowledge import headers_and_libraries as known_files
+from buildcheck.knowledge.msvc import SDK_FILES
+from buildcheck.rules.msvc.vcvars_not_active import what_the_shell_lacks
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(
     follows_from=("vcvars-not-active",),
@@ -36,7 +44,7 @@ RULE = Rule(
 def no_sdk(file: str, log: LogContext) -> Cause:
     fixes = [msvc.add_sdk(log["root"], log.visual_studio)]
     activation = msvc.activate_toolset(log["root"])
-    fixes.append(Fix(f"if one is installed, {activation.summary}", activation.steps))
+    fixes.append(replace(activation, summary=f"if one is installed, {activation.summary}"))
     return Cause("windows-sdk-missing", "Windows SDK", f"{file} was not found: the compiler has no Windows SDK", fixes)
 
 
@@ -54,7 +62,7 @@ def sdk_not_found(match: Match, log: LogContext) -> Cause:
     if version := "MSB" in match.words and re.search(r"\b(?:10\.0\.\d{5}\.\d|8\.1)\b", match.rest_of_message):
         fixes = [
             Fix("aim the project at an SDK that is installed", (Snippet("/p:WindowsTargetPlatformVersion=10.0"),)),
-            Fix("if there is none, add one", msvc.add_sdk(log["root"], log.visual_studio).steps),
+            replace(msvc.add_sdk(log["root"], log.visual_studio), summary="if there is none, add one"),
         ]
         message = f"the project asks for Windows SDK {version[0]}, which is not installed"
         return Cause("windows-sdk-missing", "Windows SDK", message, fixes)
@@ -71,3 +79,34 @@ def sdk_file_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
     if error.header_key in known_files.SDK_HEADERS and error.is_from_msvc(log):
         return no_sdk(error.missing_header, log)
     return None
+
+
+@build_check("compiler")
+def compiler_has_no_sdk(build: Build, planner: FixPlanner) -> Finding | None:
+    prompt, sdks = build.cc.prompt, compatibility.usable_sdks(build)
+    if not (build.has_msvc and (build.cc.install or prompt)):
+        return None
+    lacking: tuple[str, ...] = () if sdks else SDK_FILES
+    if prompt and not what_the_shell_lacks(build):
+        lacking = prompt.lacking
+    absent = [name for name in SDK_FILES if name in lacking]
+    install = build.cc.install or next(iter(build.msvc.installs), None)
+    add = msvc.add_sdk(install.root, install.version, installer=planner.installer) if install else msvc.add_sdk()
+    if not absent:
+        if "rc.exe" not in lacking:
+            return None
+        message = "the Windows SDK's rc.exe is not on PATH, and the linker needs it to embed a manifest"
+        return Finding("windows-sdk-missing", "warning", "rc.exe", message, fixes=(add,))
+    if sdks:
+        where = "this shell" if build.cc.route == "shell" else "vcvarsall.bat"
+        message = f"Windows SDK {sdks[0].version} is installed, but {where} does not set it up"
+    else:
+        message = f"the compiler has no complete Windows SDK for {build.arch}, which holds the C library's headers"
+    return Finding(
+        "windows-sdk-missing",
+        "error",
+        "Windows SDK",
+        message,
+        (f"not found: {listed(absent)}",),
+        fixes=(*(planner.select_compiler() if sdks else ()), add),
+    )

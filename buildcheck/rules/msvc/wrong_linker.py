@@ -11,14 +11,23 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
-from buildcheck.analysis.fixes.general import first_install
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core import paths
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
-RULE = Rule(is_compiler_setup=True, on_machine="settled", also_seen_as=("msvc-missing", "vcvars-not-active"))
+RULE = Rule(
+    follows_from=("vcvars-not-active",),
+    is_compiler_setup=True,
+    on_machine="settled",
+    also_seen_as=("msvc-missing", "vcvars-not-active"),
+)
 
 
 @log_pattern(
@@ -29,5 +38,22 @@ RULE = Rule(is_compiler_setup=True, on_machine="settled", also_seen_as=("msvc-mi
 )
 def gnu_link(match: Match, log: LogContext) -> Cause:
     message = "the link.exe that ran is the file tool of Git or MSYS2, not Microsoft's linker"
-    fixes = [msvc.put_linker_first(), first_install(msvc.install_build_tools())]
+    fixes = [msvc.put_linker_first(), msvc.install_if_there_is_none()]
     return Cause("wrong-linker", "link.exe", message, fixes)
+
+
+@build_check("compiler")
+def unix_link_comes_first(build: Build, planner: FixPlanner) -> Finding | None:
+    prompt, compiler = build.cc.prompt, build.cc.compiler
+    if not (prompt and compiler and prompt.linker_kind == "unix") or not build.backend.takes_linker_from_path:
+        return None
+    first = msvc.put_linker_first(paths.parent(compiler.path))
+    repair = msvc.repair_visual_studio(build.cc.install.root if build.cc.install else "", installer=planner.installer)
+    return Finding(
+        "wrong-linker",
+        "error",
+        "link.exe",
+        f"the first link.exe on PATH is a Unix tool, and {build.backend.label} would run it as the linker",
+        (prompt.linker,),
+        fixes=(first if build.cc.route == "shell" else repair,),
+    )

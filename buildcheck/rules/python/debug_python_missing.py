@@ -11,18 +11,35 @@ Otherwise build the library in Debug without its Python binding, or install pyth
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import python
+from buildcheck.analysis.fixes.loading import build_release
+from buildcheck.analysis.loader.diagnosis.describing import cannot, finding, grouped
+from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.logs.matching import Cause, log_diagnostic
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
+from buildcheck.environment.interpreter import runtime_named
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="settled", implies=("debug",))
+
+_WITHOUT_DEBUG_BINARIES = {
+    "conda": "conda does not publish them for Windows.",
+    "uv": "uv's Pythons for Windows have none.",
+    "store": "The Microsoft Store's Python has none.",
+    "embedded": "The embeddable Python has none.",
+}
 
 
 @log_diagnostic
@@ -37,3 +54,54 @@ def debug_python_not_linked(error: Diagnostic, log: LogContext) -> Cause | None:
     name = paths.name(error.missing_library)
     fixes = [python.build_with_symbols(log.backend), python.install_debug_python(release)]
     return Cause("debug-python-missing", name, f"a debug build needs {name}, which only a debug Python has", fixes)
+
+
+@build_check("debug build")
+def release_python_in_a_debug_build(build: Build, planner: FixPlanner) -> Finding | None:
+    """The interpreter, the import library, the file's suffix and the C runtime must all be debug ones, or none."""
+    facts, interpreter, library = build.facts.python, build.python, build.import_library(debug=True)
+    if interpreter.debug:
+        return None
+    symbols = python.build_with_symbols(build.backend.name)
+    if library in facts.libraries:
+        own = facts.debug_executable
+        return Finding(
+            "debug-python-missing",
+            "warning",
+            "python_d.exe",
+            "a debug module loads in python_d.exe only, and this is the release interpreter",
+            notes=(f"python_d.exe imports name_d{interpreter.extension_suffix}; this Python would not add the _d.",),
+            fixes=(python.use_debug_python(own) if own else python.install_debug_python(modify=True), symbols),
+        )
+    is_official = interpreter.origin == "python.org" and "pythoncore-" not in interpreter.base_prefix.lower()
+    others = [python.use_debug_python(path) for path in facts.other_debug_executables[:2]]
+    return Finding(
+        "debug-python-missing",
+        "error",
+        library,
+        f"a debug build links {library}, and {interpreter.label} has no debug binaries",
+        notes=tuple(filter(None, [_WITHOUT_DEBUG_BINARIES.get(interpreter.origin)])),
+        fixes=(
+            symbols,
+            *(others or [python.install_debug_python(interpreter.release, modify=is_official)]),
+            python.build_without_binding(),
+        ),
+    )
+
+
+@load_check("Python version", stage="faults")
+def linked_against_debug_python(inspection: Inspection) -> Iterator[Finding]:
+    for group in grouped(inspection.problems("python"), lambda problem: problem.fault.dll.lower()).values():
+        dll, loader = group[0].fault.dll, group[0].load.process.python or inspection.context.python
+        runtime = runtime_named(dll)
+        if runtime and runtime.debug and not loader.debug:
+            release = loader.release if runtime.minor is None else f"{runtime.major}.{runtime.minor}"
+            yield finding(
+                inspection.context,
+                group,
+                "debug-python-missing",
+                f"{cannot(group)} in {loader.label}, because it is a debug build and needs {dll}",
+                ending="a debug Python's DLL",
+                notes=["a Debug build defines _DEBUG, which makes Python's headers link the debug interpreter."],
+                fixes=[build_release(), python.install_debug_python(release)],
+            )

@@ -13,16 +13,21 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import python
 from buildcheck.analysis.logs.matching import Cause, log_diagnostic
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Fix
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Snippet
+from buildcheck.core.versions import numbers
+from buildcheck.rules.python.python_headers_missing import incomplete_python
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
-RULE = Rule(on_machine="settled", also_seen_as=("python-headers-missing",))
+RULE = Rule(follows_from=("python-headers-missing",), on_machine="settled", also_seen_as=("python-headers-missing",))
 
 
 @log_diagnostic
@@ -33,6 +38,26 @@ def python_library_not_found(error: Diagnostic, log: LogContext) -> Cause | None
     option = Snippet('library_dirs=[os.path.join(sys.base_prefix, "libs")]')
     fixes = [Fix("add Python's libs folder to the build's, or to LIB", (option,)), python.install_full_python(release)]
     if not release.endswith("t") and log["free_threaded"]:
-        fixes.insert(0, Fix("this Python is free-threaded: define Py_GIL_DISABLED=1, or use setuptools 75.7 or later"))
+        fixes.insert(
+            0,
+            Fix(
+                "this Python is free-threaded: define Py_GIL_DISABLED=1, or use setuptools 75.7 or later",
+                changes=("sources",),
+            ),
+        )
     name = paths.name(error.missing_library)
     return Cause("python-lib-missing", name, f"the linker cannot find Python's import library, {name}", fixes)
+
+
+@build_check("Python")
+def library_is_absent(build: Build, planner: FixPlanner) -> Finding | None:
+    interpreter, library = build.python, build.import_library(debug=build.python.debug)
+    if library not in build.facts.python.libraries and interpreter.origin != "mingw":
+        message = f"{interpreter.label} has no {library} in {interpreter.base_prefix}\\libs"
+        return incomplete_python(build, "python-lib-missing", library, message)
+    setuptools = build.facts.python.package("setuptools") if build.backend.is_setuptools else None
+    if interpreter.free_threaded and setuptools and numbers(setuptools.version) < (75, 7):
+        message = f"setuptools {setuptools.version} does not define Py_GIL_DISABLED, so it would not link {library}"
+        fix = python.upgrade("setuptools", "75.7", interpreter)
+        return Finding("python-lib-missing", "warning", library, message, fixes=(fix,))
+    return None

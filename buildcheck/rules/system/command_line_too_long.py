@@ -11,22 +11,32 @@ command, use a shorter build folder or a response file.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import system
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import counted
+from buildcheck.environment.search_path import CMD_LINE_LIMIT, SAFE_LENGTH, shortened_path, without_repeats
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.facts.msvc import VcvarsRun
 
 RULE = Rule(is_compiler_setup=True, on_machine="confirmed")
 
 
 def command_too_long(what: str) -> Cause:
-    fixes = [system.use_short_folder(), Fix("split the target into static libraries, or pass fewer folders and files")]
+    fixes = [
+        system.use_short_folder(),
+        Fix("split the target into static libraries, or pass fewer folders and files", changes=("sources",)),
+    ]
     return Cause("command-line-too-long", "command", f"{what} is too long", fixes)
 
 
@@ -57,3 +67,48 @@ def line_too_long(match: Match, log: LogContext) -> Cause:
 def tool_command_too_long(error: Diagnostic, log: LogContext) -> Cause | None:
     what = {"D8049": "the compiler's command line", "LNK1170": "a line of the linker's response file"}.get(error.code)
     return command_too_long(what) if what else None
+
+
+def _long_path(build: Build, severity: Severity, consequence: str) -> Finding:
+    settings = build.facts.settings
+    repeats = len(settings.path) - len(without_repeats(settings.path))
+    absent = len(settings.absent_path_folders)
+    return Finding(
+        "command-line-too-long",
+        severity,
+        "PATH",
+        f"PATH has {settings.path_length:,} characters and cmd takes {CMD_LINE_LIMIT:,}, {consequence}",
+        (f"of its {counted(len(settings.path), 'folder')}, {repeats} repeat and {absent} do not exist",),
+        fixes=(system.shorten_path(shortened_path(settings)),),
+    )
+
+
+def path_breaks_vcvars(build: Build) -> bool:
+    run = build.failed_vcvars
+    if run is None:
+        return False
+    return run.cured_by == "short-path" or (
+        build.facts.settings.path_length > CMD_LINE_LIMIT - 500 and not run.cured_by
+    )
+
+
+def vcvars_severity(build: Build, run: VcvarsRun) -> Severity:
+    """A setup.py that runs CMake may never call the script, and a call that fails may still set everything up."""
+    has_sdk = run.prompt is not None and "windows.h" not in run.prompt.lacking
+    return "warning" if build.backend.is_scripted or (run.worked and has_sdk) else "error"
+
+
+@build_check("compiler")
+def vcvars_overflows(build: Build, planner: FixPlanner) -> Finding | None:
+    if build.failed_vcvars and path_breaks_vcvars(build):
+        return _long_path(build, vcvars_severity(build, build.failed_vcvars), "so vcvarsall.bat fails")
+    return None
+
+
+@build_check("PATH", when=lambda build: not path_breaks_vcvars(build))
+def path_is_near_the_limit(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    length = build.facts.settings.path_length
+    if length > CMD_LINE_LIMIT:
+        yield _long_path(build, "warning", "so batch files will fail or find no programs")
+    elif length > SAFE_LENGTH and build.cc.route == "vcvars":
+        yield _long_path(build, "warning", "which leaves little for what vcvarsall.bat adds")

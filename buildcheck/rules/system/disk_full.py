@@ -8,17 +8,24 @@ What to do: Free some space, or point `TEMP` and `TMP` at another drive.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import system
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="confirmed")
+
+_LITTLE_DISK_MB = 1024
 
 
 def disk_full() -> Cause:
@@ -36,3 +43,11 @@ def no_space(match: Match, log: LogContext) -> Cause:
 def tool_out_of_space(error: Diagnostic, log: LogContext) -> Cause | None:
     is_full = error.code == "LNK1180" or (error.code == "LNK1116" and "112" in error.text)
     return disk_full() if is_full or error.says(r"No space left") else None
+
+
+@build_check("disk space")
+def little_room_is_left(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    for drive, free in build.facts.system.free_mb.items() if build.facts.system else ():
+        if free < _LITTLE_DISK_MB:
+            message = f"drive {drive} has only {free:,} MB free"
+            yield Finding("disk-full", "warning", drive, message, fixes=(system.free_disk_space(drive),))

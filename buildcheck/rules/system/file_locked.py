@@ -9,21 +9,26 @@ What to do: Close the process. A loaded file can still be renamed, which also fr
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import system
 from buildcheck.analysis.fixes.sources import compiler_option
 from buildcheck.analysis.imports.hooks import refused_load
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.wording import listed
 from buildcheck.rules.system.path_too_long import path_in
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="confirmed")
 
@@ -61,7 +66,10 @@ def file_in_use(match: Match, log: LogContext) -> Cause | None:
 @log_diagnostic
 def tool_cannot_write(error: Diagnostic, log: LogContext) -> Cause | None:
     if error.code == "C1041":
-        fix = Fix("let compilers share the .pdb with /FS; keep the build out of OneDrive and virus scans")
+        fix = Fix(
+            "let compilers share the .pdb with /FS; keep the build out of OneDrive and virus scans",
+            changes=("sources",),
+        )
         message = f"two programs wrote to {paths.name(error.file_with('pdb')) or 'a .pdb'} at once"
         return Cause("file-locked", "pdb", message, [fix, compiler_option("/FS")])
     return file_locked(error.unopened_file) if error.has_locked_file else None
@@ -71,3 +79,23 @@ def tool_cannot_write(error: Diagnostic, log: LogContext) -> Cause | None:
 def held_open(refused: RefusedLoad) -> Finding:
     wait = Fix("wait for the build, copy or scan that holds it, and try again")
     return refused.finding("file-locked", f"another program holds {refused.shown} open", fixes=[wait])
+
+
+@build_check("locked files")
+def built_modules_are_loaded(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    """One finding, since one Python session usually holds all of a package's modules."""
+    held = build.project.held_files
+    if not held:
+        return
+    holders = {number: name for file in held for number, name in file.holders.items()}
+    who = listed(f"{name} (process {number})" for number, name in holders.items()) or "a running process"
+    names = listed(paths.name(file.path) for file in held)
+    ids = [int(number) for number in holders if number.isdecimal() and len(number) < 11]
+    yield Finding(
+        "file-locked",
+        "warning",
+        paths.name(held[0].path),
+        f"{names} cannot be replaced by a build, because of {who}",
+        tuple(file.path for file in held[:5]),
+        fixes=tuple(system.release_file(held[0].path if len(held) == 1 else "", ids)),
+    )

@@ -1,7 +1,7 @@
 """The build needs more memory than there is.
 
-Ninja starts a job for each processor, and a job that compiles CUDA or torch's headers can take 2 GB or more. The signs
-are C1060, C1076, LNK1102 and "The paging file is too small". The 32-bit compiler, in a `HostX86` folder, runs out at 4
+Ninja starts a job for each processor, and a job that compiles CUDA or torch's headers can take 2 GB or more. That shows
+as C1060, C1076, LNK1102 and "The paging file is too small". The 32-bit compiler, in a `HostX86` folder, runs out at 4
 GB whatever the machine has.
 
 What to do: Run fewer jobs, with `MAX_JOBS` for torch or `CMAKE_BUILD_PARALLEL_LEVEL` for CMake, from an x64 prompt.
@@ -10,36 +10,52 @@ What to do: Run fewer jobs, with `MAX_JOBS` for torch or `CMAKE_BUILD_PARALLEL_L
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc, system
 from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import Run
+from buildcheck.knowledge import loader_messages
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="confirmed", explains_import_failure=True)
+
+# Rules of thumb: one compiler job on CUDA or torch's headers, and on other code.
+_HEAVY_JOB_MB, _LIGHT_JOB_MB = 2048, 512
 
 
 def out_of_memory(who: str, line: str = "") -> Cause:
     fixes = [system.limit_jobs(), Fix("close other programs, or let Windows' paging file grow")]
     if "hostx86" in line.lower():
-        fixes.insert(0, Fix("use the 64-bit compiler: this one is 32-bit", msvc.activate_toolset().steps))
+        fixes.insert(0, replace(msvc.activate_toolset(), summary="use the 64-bit compiler: this one is 32-bit"))
     return Cause("out-of-memory", "memory", f"{who} ran out of memory", fixes)
 
 
+def _paging_file_fixes() -> list[Fix]:
+    fewer = Fix(
+        "close other programs, or start fewer worker processes: each one commits the CUDA DLLs' gigabytes again"
+    )
+    return [fewer, system.enlarge_paging_file()]
+
+
 def paging_file_full() -> Cause:
-    fixes = [
-        Fix("run fewer processes at once: each one that imports torch commits gigabytes for CUDA's DLLs"),
-        Fix("let Windows' paging file grow, in the advanced system settings"),
-    ]
-    return Cause("out-of-memory", "paging file", "memory and the paging file are used up", fixes)
+    return Cause("out-of-memory", "paging file", "memory and the paging file are used up", _paging_file_fixes())
+
+
+@load_error(loader_messages.PAGING)
+def no_room_for_dll(failed: FailedLoad) -> Cause:
+    return paging_file_full()
 
 
 @log_pattern(
@@ -75,14 +91,29 @@ def tool_out_of_memory(error: Diagnostic, log: LogContext) -> Cause | None:
 
 @refused_load(8, 1455)
 def no_memory_to_map(refused: RefusedLoad) -> Finding:
-    remedies = [
-        Fix("close other programs, or start fewer worker processes: each one commits the CUDA DLLs' gigabytes again"),
-        Fix(
-            "let Windows manage the paging file, or enlarge it",
-            (Run(("SystemPropertiesPerformance.exe",)),),
-            changes=("system",),
-            needs_administrator=True,
-        ),
-    ]
     cause = f"Windows has no memory or paging file left to map {refused.shown}"
-    return refused.finding("out-of-memory", cause, fixes=remedies)
+    return refused.finding("out-of-memory", cause, fixes=_paging_file_fixes())
+
+
+@build_check("memory")
+def too_many_jobs(build: Build, planner: FixPlanner) -> Finding | None:
+    limits, backend, variables = build.facts.system, build.backend, build.backend.job_variables
+    if not (limits and limits.memory_mb):
+        return None
+    asked = next((value for value in map(build.facts.variable, variables) if value.isdecimal() and len(value) < 6), "")
+    jobs = int(asked or backend.default_jobs(limits.processors or 0))
+    if build.project.build_system:
+        jobs = min(jobs, build.project.source_count)
+    each = _HEAVY_JOB_MB if build.cuda or backend.uses_torch else _LIGHT_JOB_MB
+    fitting = max(1, limits.memory_mb // each)
+    if jobs <= fitting:
+        return None
+    return Finding(
+        "out-of-memory",
+        "warning",
+        "jobs",
+        f"{jobs} compiler jobs at once can take {jobs * each / 1024:.0f} GB, and this machine has"
+        f" {limits.memory_mb / 1024:.0f} GB",
+        notes=() if variables else (f"Give {backend.label} -j{fitting}; it reads no variable for this.",),
+        fixes=(system.limit_jobs(fitting, variables),),
+    )

@@ -13,18 +13,27 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import system
 from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding
 from buildcheck.core.rule import Rule
+from buildcheck.knowledge import loader_messages
 from buildcheck.rules.system.command_line_too_long import command_too_long
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="confirmed")
+
+_MAX_PATH = 259
+# An object file's path repeats its source's below a folder such as this.
+_BUILD_FOLDER = "build\\temp.win-amd64-cpython-312\\Release\\"
 
 
 def path_too_long(path: str = "") -> Cause:
@@ -79,3 +88,21 @@ def tool_cannot_open_long_path(error: Diagnostic, log: LogContext) -> Cause | No
 def too_long_for_the_loader(refused: RefusedLoad) -> Finding:
     cause = f"the path of {refused.shown} is too long for the loader, even with long paths on"
     return refused.finding("path-too-long", cause, fixes=[system.use_short_folder()])
+
+
+@build_check("long paths")
+def object_paths_are_too_long(build: Build, planner: FixPlanner) -> Finding | None:
+    project, limits = build.project, build.facts.system
+    length = project.longest_source_path + len(_BUILD_FOLDER) + len(".obj")
+    if length <= _MAX_PATH:
+        return None
+    fixes = [system.use_short_folder(project.folder)]
+    if limits and not limits.long_paths:
+        fixes.append(system.enable_long_paths())
+    message = f"the build's longest path would have about {length} characters, and many tools stop at {_MAX_PATH}"
+    return Finding("path-too-long", "warning", "project", message, fixes=tuple(fixes))
+
+
+@load_error(loader_messages.TOO_LONG)
+def dll_path_too_long(failed: FailedLoad) -> Cause:
+    return path_too_long()

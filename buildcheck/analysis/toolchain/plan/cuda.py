@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from buildcheck.analysis.toolchain.plan.backend import Backend
 from buildcheck.analysis.toolchain.plan.compiler import CompilerChoice
 from buildcheck.core import paths
 from buildcheck.core.versions import major
@@ -13,10 +12,9 @@ from buildcheck.environment.facts import Facts
 from buildcheck.environment.facts.cuda import Cuda, Cudnn, Toolkit
 from buildcheck.project.requirements import BuildRequirements
 
-INTEGRATION = "Visual Studio's CUDA files"
-NVCC_ON_PATH = "the nvcc on PATH"
-_HOMES = ("CUDA_HOME", "CUDA_PATH")
-_NVCC_ENTRIES = ("CMAKE_CUDA_COMPILER", "CUDA_NVCC_EXECUTABLE")
+if TYPE_CHECKING:
+    from buildcheck.analysis.toolchain.plan.backends.base import Backend
+
 _OFF = ("0", "off", "false", "no", "n")
 
 
@@ -27,6 +25,25 @@ class Pointer:
     source: str
     value: str
     toolkit: Toolkit | None
+    # It is the MSBuild files that a toolkit left in Visual Studio.
+    is_integration: bool = False
+
+
+class Pointers:
+    """The settings that backends follow to a toolkit. One that is not set has no value."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.cuda = cuda = facts.cuda or Cuda()
+        home, path = facts.variable("CUDA_HOME"), facts.variable("CUDA_PATH")
+        self.path = Pointer("CUDA_PATH", path, cuda.toolkit_at(path))
+        self.on_path = self.nvcc_in("the nvcc on PATH", facts.settings.programs.get("nvcc", ""))
+        self.usual = (Pointer("CUDA_HOME", home, cuda.toolkit_at(home)), self.path, self.on_path)
+
+    def nvcc_in(self, source: str, value: str) -> Pointer:
+        """A bare name leaves the search to PATH."""
+        if paths.is_absolute(bare := value.strip('"')):
+            return Pointer(source, value, self.cuda.toolkit_of_nvcc(bare))
+        return Pointer(source, "", None)
 
 
 @dataclass(frozen=True)
@@ -38,8 +55,6 @@ class CudaChoice:
     # CUDA_HOME, CUDA_PATH and the nvcc on PATH, where they are set.
     usual: tuple[Pointer, ...]
     cudnn: Cudnn | None
-    # CMake's own CUDA support, through Visual Studio's CUDA files.
-    needs_integration: bool
 
     @property
     def toolkit(self) -> Toolkit | None:
@@ -50,27 +65,12 @@ def choose_cuda(
     facts: Facts, requirements: BuildRequirements, backend: Backend, compiler: CompilerChoice
 ) -> CudaChoice | None:
     use = _use(facts, requirements)
-    if not use:
+    if not (use and backend.compiles):
         return None
-    cuda, nvcc = facts.cuda or Cuda(), facts.settings.programs.get("nvcc", "")
-    home, path = (Pointer(name, facts.variable(name), cuda.toolkit_at(facts.variable(name))) for name in _HOMES)
-    on_path = Pointer(NVCC_ON_PATH, nvcc, cuda.toolkit_of_nvcc(nvcc))
-    uses_find_module = facts.project is not None and facts.project.cmake_cuda == "FindCUDA"
-    needs_integration = backend.uses_msbuild and not uses_find_module
-    if backend.name == "torch":
-        order = [home, path, on_path, *_first_installed(cuda)]
-    elif backend.name == "setuptools":  # It reads none of these itself, and a setup.py may try them in any order.
-        order = sorted([home, path, on_path], key=lambda pointer: not pointer.toolkit or bool(pointer.toolkit.lacking))
-    elif needs_integration:
-        order = [*_of_msbuild(cuda, backend, compiler), path, on_path]
-    else:
-        named = list(_of_nvcc_settings(facts, cuda, backend, with_variable=not uses_find_module))
-        searched = [path, on_path] if uses_find_module else [on_path, path][: 2 if backend.is_cmake else 1]
-        order = [*named, *sorted(searched, key=lambda pointer: not pointer.toolkit)]
-    pointer = next((pointer for pointer in order if pointer.value), None)
-    cudnn = next(iter(cudnns_for(cuda, pointer.toolkit if pointer else None)), None)
-    usual = tuple(each for each in (home, path, on_path) if each.value)
-    return CudaChoice(use == "optional", pointer, usual, cudnn, needs_integration)
+    pointers = Pointers(facts)
+    pointer = next((each for each in backend.toolkit_search(pointers, compiler) if each.value), None)
+    cudnn = next(iter(cudnns_for(pointers.cuda, pointer.toolkit if pointer else None)), None)
+    return CudaChoice(use == "optional", pointer, tuple(each for each in pointers.usual if each.value), cudnn)
 
 
 def _use(facts: Facts, requirements: BuildRequirements) -> str:
@@ -83,30 +83,6 @@ def _use(facts: Facts, requirements: BuildRequirements) -> str:
     if use == "optional" and switch:
         return "required" if switch not in _OFF else "" if facts.variable("USE_CUDA") else use
     return use
-
-
-def _first_installed(cuda: Cuda) -> list[Pointer]:
-    """torch's last resort: the first by name in NVIDIA's usual folder."""
-    usual = [toolkit for toolkit in cuda.toolkits if "nvidia gpu computing toolkit" in paths.key(toolkit.root)]
-    return [Pointer("NVIDIA's folder", each.root, each) for each in sorted(usual, key=lambda each: each.root.lower())]
-
-
-def _of_nvcc_settings(facts: Facts, cuda: Cuda, backend: Backend, *, with_variable: bool) -> Iterator[Pointer]:
-    settings = [(backend.sources.get(name, ""), backend.options.get(name, "")) for name in _NVCC_ENTRIES]
-    for source, value in [*settings, *[("CUDACXX", facts.variable("CUDACXX"))] * with_variable]:
-        if paths.is_absolute(bare := value.strip('"')):
-            yield Pointer(source, value, cuda.toolkit_of_nvcc(bare))
-
-
-def _of_msbuild(cuda: Cuda, backend: Backend, compiler: CompilerChoice) -> Iterator[Pointer]:
-    def installed(version: str) -> Toolkit | None:
-        return next((each for each in cuda.toolkits if (each.version, each.layout) == (version, "installer")), None)
-
-    if named := backend.toolset_fields.get("cuda"):
-        toolkit = cuda.toolkit_at(named) if paths.is_absolute(named) else installed(named)
-        yield Pointer("CMAKE_GENERATOR_TOOLSET", named, toolkit)
-    for version in compiler.install.cuda_integrations[:1] if compiler.install else ():
-        yield Pointer(INTEGRATION, f"CUDA {version}", installed(version))
 
 
 def cudnns_for(cuda: Cuda, toolkit: Toolkit | None) -> list[Cudnn]:
