@@ -3,6 +3,7 @@
 python dev.py demo            run `buildcheck demo`
 python dev.py test [OPTION]   run the tests; the options go to pytest
 python dev.py lint            run ruff, mypy and import-linter
+python dev.py bundle [FILE]   build dist/buildcheck.pyz, which runs without being installed
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ JOBS = {
     "demo": (".", [["buildcheck", "demo"]]),
     "test": (".[test]", [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]]),
     "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], *MYPY, ["lint-imports"]]),
+    "bundle": (".", [["python", "bundle/build.py"]]),
 }
 
 

@@ -32,6 +32,42 @@ jobs:
           command: env
           args: --trial
 
+  install:
+    # buildcheck must install where there is no compiler, so no dependency may come as source.
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: windows-latest, python: "3.10", architecture: x86 }
+          - { os: windows-latest, python: "3.14t", architecture: x64 }
+          - { os: windows-11-arm, python: "3.14", architecture: arm64 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+          architecture: ${{ matrix.architecture }}
+      - run: "python -m pip install --only-binary=:all: ."
+      - run: buildcheck env --trial
+
+  distributions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip wheel --no-deps --wheel-dir dist .
+      - run: python dev.py bundle
+      - run: python -I -S dist/buildcheck.pyz demo
+      - uses: actions/upload-artifact@v4
+        with:
+          name: buildcheck
+          path: dist/
+
   linux:
     runs-on: ubuntu-latest
     timeout-minutes: 90

@@ -1,6 +1,5 @@
 """Find or install what the Windows tests need, in a cache folder that BUILDCHECK_LAB can move."""
 
-import importlib.metadata
 import os
 import platform
 import re
@@ -14,6 +13,11 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 NATIVE = sys.platform == "win32"
 CACHE = Path(os.environ.get("BUILDCHECK_LAB", Path.home() / ".cache" / "buildcheck-lab"))
@@ -147,7 +151,7 @@ def windows_dependencies():
     """A folder with what buildcheck itself requires, for Windows, and psutil, with which tests watch processes."""
     if NATIVE:
         return Path(sysconfig.get_path("purelib"))
-    requirements = map(Requirement, importlib.metadata.requires("buildcheck"))
+    requirements = map(Requirement, tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"])
     windows = {"sys_platform": "win32", "platform_machine": "AMD64", "python_version": "3.12", "extra": ""}
     names = {each.name for each in requirements if not each.marker or each.marker.evaluate(windows)}
     return windows_site(*sorted(names | {"psutil"}))
