@@ -51,7 +51,12 @@ def test_it_finds_the_fault_of_an_embedded_python_whose_packages_are_broken(bund
     broken = {f"{name}/__init__.py": "raise SystemExit(99)" for name in ("pefile", "colorama", "buildcheck")}
     preloaded = {"packaging/__init__.py": "", "preload.pth": "import packaging"}
     write_files(site, broken | preloaded | {"pkg/__init__.py": "from . import _core", "pkg/_core.pyd": module(HELPER)})
-    for file in (source / "python.exe", *source.glob("*.dll"), *source.glob("DLLs/*"), *source.glob("Library/bin/ffi*")):
+    for file in (
+        source / "python.exe",
+        *source.glob("*.dll"),
+        *source.glob("DLLs/*"),
+        *source.glob("Library/bin/ffi*"),
+    ):
         shutil.copy(file, home)
     os.symlink(source / "Lib", home / "stdlib")
     (home / "python312._pth").write_text("stdlib\n.\nimport site\n")

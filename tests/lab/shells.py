@@ -18,22 +18,22 @@ def type_in_cmd(windows, lines, folder, env=None):
 @cache
 def powershell():
     """The command and variables that start PowerShell: the installed one, else conda-forge's."""
+    offline = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
     if found := shutil.which("pwsh") or shutil.which("powershell"):
-        return found, {}
+        return found, offline
     folder = conda_environment("powershell", "powershell")
-    return str(folder / "bin" / "pwsh"), {"DOTNET_ROOT": str(folder / "lib" / "dotnet")}
+    return str(folder / "bin" / "pwsh"), offline | {"DOTNET_ROOT": str(folder / "lib" / "dotnet")}
 
 
 def run_script(shell, script, folder, env=None):
     """Run `script`, which is text or bytes, in bash or PowerShell."""
-    variables = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    variables = {}
     if shell == "bash":
         # On Windows, the bash.exe on PATH may be the Linux subsystem's.
         git = ["C:/Program Files/Git/bin"] if NATIVE else []
         argv, name, encoding = [program("bash", "bash", folders=git)], "script.sh", "utf-8"
     else:
-        executable, own = powershell()
-        variables |= own
+        executable, variables = powershell()
         argv, name = [executable, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File"], "script.ps1"
         encoding = "utf-8-sig"
     (folder / name).write_bytes(script if isinstance(script, bytes) else script.encode(encoding))

@@ -56,6 +56,11 @@ class Windows:
         drive, root = ("C:", self.drive_c) if Path(path).is_relative_to(self.drive_c) else ("Z:", Path("/"))
         return drive + "\\" + str(Path(path).relative_to(root)).replace("/", "\\")
 
+    def command_with_variables(self, *argv, env):
+        """The words with which another program on this side starts a Windows one."""
+        variables = (f"{name}={value}" for name, value in (self._environment | env).items())
+        return ["env", *variables, *self._launcher, *map(str, argv)]
+
     def start(self, *argv, env=None, cwd=None, **options):
         """All three streams are pipes: under Wine, Python rejects a Unix file as a handle."""
         environment = self._environment | (env or {})
