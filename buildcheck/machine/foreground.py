@@ -49,7 +49,7 @@ def run_in_foreground(
     streams = (None, subprocess.PIPE if stdout else None, subprocess.PIPE if stderr else subprocess.STDOUT)
     has_terminal = _has_terminal()
     tree = process_tree(argv, variables, None, streams, spare_survivors=True, share_terminal=has_terminal)
-    with _signals_as_interrupts(), tree as process:
+    with signals_as_interrupts(), tree as process:
         try:
             _relay(process, [(process.stdout, stdout), (process.stderr, stderr)])
         except KeyboardInterrupt as interrupt:
@@ -133,7 +133,7 @@ def _descendants(pid: int) -> list[psutil.Process]:
 
 
 @contextmanager
-def _signals_as_interrupts() -> Iterator[None]:
+def signals_as_interrupts() -> Iterator[None]:
     """Or the build would outlive a cancelled CI job or a closed terminal."""
 
     def terminate(number: int, frame: object) -> None:

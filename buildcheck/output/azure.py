@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Report
-from buildcheck.output.plain import body_lines, open_checks
+from buildcheck.output.plain import body_lines, closing_lines, open_checks
 from buildcheck.output.style import Style
-from buildcheck.output.summary import verdict
 
 _IN_MESSAGE = str.maketrans({"%": "%AZP25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({";": "%3B", "]": "%5D"})
@@ -15,7 +14,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({";": "%3B", "]": "%5D"})
 def render(report: Report, style: Style) -> str:
     lines = [_issue(finding, style) for finding in style.shown(report.findings)]
     lines += [f"##vso[task.logissue type=warning;]{line.translate(_IN_MESSAGE)}" for line in open_checks(report)]
-    return "\n".join([*lines, printable(verdict(report, style))]) + "\n"
+    return "\n".join([*lines, *closing_lines(report, style)]) + "\n"
 
 
 def _issue(finding: Finding, style: Style) -> str:

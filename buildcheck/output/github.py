@@ -7,9 +7,8 @@ from dataclasses import replace
 from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Report
 from buildcheck.core.wording import shortened
-from buildcheck.output.plain import body_lines, open_checks
+from buildcheck.output.plain import body_lines, closing_lines, open_checks
 from buildcheck.output.style import Style
-from buildcheck.output.summary import verdict
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -22,7 +21,7 @@ _SEE_LOG = "The rest is too long for an annotation. It follows in the step's log
 def render(report: Report, style: Style) -> str:
     lines = [_annotation(finding, style) for finding in style.shown(report.findings)]
     lines += [f"::warning title=buildcheck::{line.translate(_IN_MESSAGE)}" for line in open_checks(report)]
-    return "\n".join([*lines, printable(verdict(report, style))]) + "\n"
+    return "\n".join([*lines, *closing_lines(report, style)]) + "\n"
 
 
 def _annotation(finding: Finding, style: Style) -> str:

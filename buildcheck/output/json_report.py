@@ -6,7 +6,8 @@ import json
 
 from buildcheck import __version__
 from buildcheck.core.credentials import mask_credentials
-from buildcheck.core.findings import Finding, Fix, Report
+from buildcheck.core.findings import Action, Finding, Fix, Report
+from buildcheck.core.shell.render import render as render_step
 from buildcheck.output.style import Style
 
 FORMAT_VERSION = 1
@@ -29,6 +30,8 @@ def render(report: Report, style: Style) -> str:
             for check in report.checks
         ],
         "sections": [{"title": section.title, "lines": section.lines} for section in report.sections],
+        "actions": [_action(action, style) for action in report.actions],
+        "conclusion": report.conclusion,
     }
     # ASCII is valid UTF-8 that also survives PowerShell's re-encoding of a pipe.
     return json.dumps(_masked(document), indent=2) + "\n"
@@ -65,4 +68,14 @@ def _fix(fix: Fix, style: Style) -> dict[str, object]:
         "needs_new_shell": fix.needs_new_shell,
         "earlier": [_fix(each, style) for each in fix.earlier],
         "last_resort": fix.is_last_resort,
+    }
+
+
+def _action(action: Action, style: Style) -> dict[str, object]:
+    return {
+        "summary": action.summary,
+        "outcome": action.outcome,
+        "detail": action.detail,
+        "changes": [{"name": change.name, "old": change.old, "new": change.new} for change in action.changes],
+        "commands": [line for step in action.steps for line in render_step(step, style.shell)],
     }

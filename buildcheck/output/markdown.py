@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Report
-from buildcheck.output.plain import labelled_fixes, open_checks
+from buildcheck.output.plain import action_lines, labelled_fixes, open_checks
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict
 
@@ -26,6 +26,9 @@ def render(report: Report, style: Style) -> str:
     for finding in style.shown(report.findings):
         blocks += _finding(finding, style)
     blocks += (f"- {_text(line)}" for line in open_checks(report))
+    blocks += (_fenced(action_lines(action, style)) for action in report.actions)
+    if report.conclusion:
+        blocks.append(f"**{_text(report.conclusion)}**")
     return "\n\n".join(blocks) + "\n"
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from buildcheck.core.console import printable
-from buildcheck.core.findings import Finding, Fix, Report
+from buildcheck.core.findings import Action, Finding, Fix, PackageChange, Report
+from buildcheck.core.shell.render import render
 from buildcheck.output.style import Style
+from buildcheck.output.summary import verdict
 
 
 def labelled_fixes(fixes: Iterable[Fix], first_label: str = "fix") -> Iterator[tuple[str, Fix]]:
@@ -23,6 +25,31 @@ def body_lines(finding: Finding, style: Style) -> list[str]:
     for label, fix in labelled_fixes(finding.fixes):
         lines += [f"{label}: {fix.instruction}", *("    " + line for line in fix.commands(style.shell))]
     return [printable(line) for line in lines]
+
+
+def action_lines(action: Action, style: Style) -> list[str]:
+    """What `--fix` did, or plans to do, about one fix."""
+    lines = [f"{action.outcome}: {action.summary}", *("  " + _change(change) for change in action.changes)]
+    if action.detail:
+        lines.append("  " + action.detail)
+    lines += ["      " + line for step in action.steps for line in render(step, style.shell)]
+    return [printable(line) for line in lines]
+
+
+def _change(change: PackageChange) -> str:
+    if not change.old:
+        return f"add {change.name} {change.new}"
+    if not change.new:
+        return f"remove {change.name} {change.old}"
+    if change.old == change.new:
+        return f"reinstall {change.name} {change.old}"
+    return f"{change.name} {change.old} -> {change.new}"
+
+
+def closing_lines(report: Report, style: Style) -> list[str]:
+    """For the formats that a CI runner reads: all that follows the annotations."""
+    actions = (line for action in report.actions for line in action_lines(action, style))
+    return [*actions, *map(printable, filter(None, (verdict(report, style), report.conclusion)))]
 
 
 def open_checks(report: Report) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from buildcheck.core.console import printable
 from buildcheck.core.findings import Finding, Report, Section
-from buildcheck.output.plain import labelled_fixes
+from buildcheck.output.plain import action_lines, labelled_fixes
 from buildcheck.output.style import Style
 from buildcheck.output.summary import verdict
 
@@ -19,8 +19,11 @@ def render(report: Report, style: Style) -> str:
         list(_sections(style.shown(report.sections), style)),
         *(list(_finding(finding, style)) for finding in style.shown(report.findings)),
         list(_checks(report, style)),
+        *(action_lines(action, style) for action in report.actions),
         [_closing_line(report, style)],
     ]
+    if report.conclusion:
+        blocks[-1].append(printable(report.conclusion))
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 

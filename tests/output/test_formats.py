@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import buildcheck
-from buildcheck.core.findings import Check, Finding, Fix, Location, Report, Section
+from buildcheck.core.findings import Action, Check, Finding, Fix, Location, PackageChange, Report, Section
 from buildcheck.core.steps import Run, SetVariable
 from buildcheck.output.formats import FORMATS, render_report
 from buildcheck.output.style import Style
@@ -28,7 +28,9 @@ def report_with(text, severity="error"):
     finding = Finding(
         "dll-not-found", severity, text, text, (text,), (text,), (fix,), (Location(text, 3),), ((text, "b"),)
     )
-    return Report("log", text, (finding,), (Check(text, "skipped", text, True),), (Section(text, (text,)),))
+    action = Action(text, "undone", (PackageChange(text, text, "2"),), text, fix.steps)
+    checks, sections = (Check(text, "skipped", text, True),), (Section(text, (text,)),)
+    return Report("log", text, (finding,), checks, sections, actions=(action,), conclusion=text)
 
 
 def rendered(report, name, **style):
@@ -138,3 +140,12 @@ def test_a_fix_that_github_would_cut_goes_to_the_log_complete():
     annotation, *log = rendered(report, "github").splitlines()
     assert "tidy" in annotation and "C:" not in annotation
     assert f'    set "PATH={path}"' in log
+
+
+def test_what_fix_did_is_listed_and_its_conclusion_comes_last():
+    changes = [PackageChange("a", *versions) for versions in (("1", "2"), ("", "2"), ("1", ""), ("1", "1"))]
+    report = Report("import", "x", actions=(Action("move a", "applied", tuple(changes)),), conclusion="import a works")
+    assert rendered(report, "text").splitlines() == [
+        *("applied: move a", "  a 1 -> 2", "  add a 2", "  remove a 1", "  reinstall a 1", ""),
+        *("No errors for x.", "import a works"),
+    ]
