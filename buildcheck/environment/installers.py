@@ -42,7 +42,7 @@ def install_command(
     """
     installer = installer_of(python, like)
     if installer == "conda":
-        specs = [_conda_spec(requirement) for requirement in requirements]
+        specs = [conda_spec(requirement) for requirement in requirements]
         return conda_command(python, specs, channel=like.channel if like else "", reinstall=reinstall)
     if like and not index_url:
         index_url = variant_index(like.key, like.version)
@@ -79,7 +79,7 @@ def uninstall_command(python: Interpreter | None, distributions: Sequence[Distri
     names = tuple(each.name for each in distributions)
     if installer == "conda":
         # Without --force-remove, conda also removes whatever depends on them.
-        argv = ("conda", "remove", *_conda_prefix(python), "--force-remove", *map(_conda_spec, names))
+        argv = ("conda", "remove", *_conda_prefix(python), "--force-remove", *map(conda_spec, names))
     else:
         argv = (*installer_argv(installer, "uninstall", python.command if python else "python"), *names)
     return ChangePackages(argv, uninstall=names, installer=installer)
@@ -106,7 +106,7 @@ def _name_in(requirement: str) -> str:
     return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
 
 
-def _conda_spec(requirement: str) -> str:
+def conda_spec(requirement: str) -> str:
     """conda's names are in lower case. It reads brackets as its own options, and keeps variants out of versions."""
     name = _name_in(requirement)
     versions = re.sub(r"\[.*?\]|\+[\w.]+", "", requirement[len(name) :])

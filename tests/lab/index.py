@@ -72,7 +72,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         *_, kind, name = self.path.rstrip("/").split("/")
         if index.password and self.headers["Authorization"] != "Basic " + base64.b64encode(index.password).decode():
             self.answer(401)
-        elif kind == "simple":
+        elif kind != "files":
             self.page([file for file in index.files if re.split(r"-\d", file)[0].replace("_", "-").lower() == name])
         elif name.endswith(".metadata"):
             archive = zipfile.ZipFile(io.BytesIO(index.files[name.removesuffix(".metadata")]))

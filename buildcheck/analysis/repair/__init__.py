@@ -1,0 +1,1 @@
+"""Turn a fix into exact releases that suit an environment."""
