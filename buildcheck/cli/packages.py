@@ -4,26 +4,34 @@ from __future__ import annotations
 
 import argparse
 import sys
+from functools import partial
 
+from buildcheck.cli.fixing import add_fix_arguments, check_and_fix
 from buildcheck.cli.inspect import add_loading_arguments
-from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
+from buildcheck.cli.reporting import add_python_argument, add_report_arguments, emit, reporting
 from buildcheck.commands.packages import check_packages, environment_to_check
-from buildcheck.core.findings import Report
 from buildcheck.machine.live import LiveMachine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_python_argument(parser)
     add_loading_arguments(parser)
+    add_fix_arguments(parser)
     add_report_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def work() -> Report:
+    with reporting(arguments):
         machine = LiveMachine()
         python = environment_to_check(machine, arguments.python, sys.executable if arguments.as_module else None)
-        return check_packages(
-            machine, python, dll_folders=arguments.dll_dir or (), supplied=arguments.supplied_dll or ()
+        folders, supplied = arguments.dll_dir or (), arguments.supplied_dll or ()
+        report = check_and_fix(
+            arguments,
+            machine,
+            python,
+            partial(check_packages, machine, python, dll_folders=folders, supplied=supplied),
+            activity="checking the packages",
+            works="the packages have no errors",
+            fails="the packages still have errors",
         )
-
-    return deliver(arguments, "checking the packages", work)
+        return emit(arguments, report)
