@@ -64,6 +64,10 @@ class _Breach(NamedTuple):
     dependant: str
     requirement: Requirement
 
+    @property
+    def provider(self) -> str:
+        return canonical_name(self.requirement.name)
+
 
 class NoPlan(BuildcheckError):
     """The message says what is in the way."""
@@ -84,11 +88,10 @@ class Solver:
             moves = heapq.heappop(pending)[2]
             if wished := next((name for name in self.goal.wishes if self._must_move(name, moves)), None):
                 options = list(self._options(wished, moves))
-                problem = f"no wheel for {self.goal.wishes[wished].requirement} suits this environment on the index"
+                problem = f"no wheel for {self.goal.wishes[wished].requirement} on the index suits this environment"
             elif breach := next(self._breaches(moves), None):
-                provider = canonical_name(breach.requirement.name)
-                options = [*self._options(provider, moves, breach), *self._options(breach.dependant, moves)]
-                asked = f"{provider}{breach.requirement.specifier}"
+                options = [*self._options(breach.provider, moves, breach), *self._options(breach.dependant, moves)]
+                asked = f"{breach.provider}{breach.requirement.specifier}"
                 problem = f"{breach.dependant} requires {asked}, and the index has no wheels that settle that"
             else:
                 return {name: move.wheel for name, move in moves.items()}
@@ -148,7 +151,7 @@ class Solver:
         asking += [each for each in self.goal.constraints if canonical_name(each.name) == name]
         asking += [each.requirement for each in (wish, breach) if each]
         extras = frozenset(extra for each in asking for extra in each.extras)
-        known, wheels, is_first = list(self._breaches(moves)), self._nearest_first(name, asking), True
+        wheels, is_first = self._nearest_first(name, asking), True
         for place, wheel in enumerate(wheels[:_MAX_RELEASES]):
             if time.monotonic() > self._deadline:
                 raise NoPlan(f"no plan was found within {TIME_LIMIT_SECONDS} seconds")
@@ -157,10 +160,10 @@ class Solver:
             if (requires := self.supply.requirements(wheel, extras)) is None:
                 continue
             option = moves | {name: Move(wheel, requires)}
-            new = [each for each in self._breaches(option) if each not in known]
-            if any(each.dependant in option and canonical_name(each.requirement.name) in option for each in new):
+            new = [each for each in self._breaches(option) if name in (each.dependant, each.provider)]
+            if any(each.dependant in option and each.provider in option for each in new):
                 continue
-            only_adds = not any(self._version(canonical_name(each.requirement.name), option) for each in new)
+            only_adds = not any(self._version(each.provider, option) for each in new)
             if is_first or only_adds:
                 yield option
             if only_adds:
