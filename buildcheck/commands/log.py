@@ -23,7 +23,9 @@ def diagnose_logs(machine: Machine, paths: Sequence[str], python: Interpreter | 
         gaps: list[str] = []
         try:
             with log.open() as stream:
-                conclusions, last_line = read_log(log.name, text_chunks(stream, gaps), None, python)
+                conclusions, last_line = read_log(
+                    log.name, text_chunks(stream, gaps, inflation=log.inflation), None, python
+                )
         except OSError as error:
             gaps, last_line = [error.strerror or str(error)], 0
         if not last_line:

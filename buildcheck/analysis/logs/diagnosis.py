@@ -13,7 +13,7 @@ from buildcheck.analysis.logs.verdict import Conclusion, conclude
 from buildcheck.core.findings import Finding, Report
 from buildcheck.core.progress import working_on
 from buildcheck.environment.interpreter import Interpreter
-from buildcheck.formats.logs.passage import passage_of
+from buildcheck.formats.logs.passage import passages
 from buildcheck.formats.logs.prefilter import stretches
 from buildcheck.formats.logs.unpacking import text_chunks
 
@@ -34,7 +34,7 @@ def read_log(
 ) -> tuple[list[Conclusion], int]:
     """Also the number of the last line that is not empty."""
     timeline, context, last_line = BuildTimeline(), LogContext(known_python=python), 0
-    for passage in map(passage_of, stretches(_with_progress(name, chunks))):
+    for passage in passages(stretches(_with_progress(name, chunks))):
         context.learn(passage.text)
         for match in matches_in(passage):
             timeline.see(match)

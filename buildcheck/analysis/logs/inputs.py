@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
-from buildcheck.formats.logs.unpacking import ZIP_MARKS
+from buildcheck.formats.logs.unpacking import ZIP_MARKS, Inflation
 from buildcheck.machine.base import Machine
 from buildcheck.machine.streams import open_pipe, standard_input
 
@@ -27,6 +27,8 @@ class Log:
     open: Callable[[], AbstractContextManager[BinaryIO]]
     # Rather than found in a folder or a zip.
     is_named: bool = True
+    # What it shares with the other members of a zip.
+    inflation: Inflation | None = None
 
 
 def find_logs(machine: Machine, given: Sequence[str]) -> tuple[list[Log], list[str]]:
@@ -59,6 +61,9 @@ def _logs_named(machine: Machine, name: str) -> list[Log]:
         mounted = MountingMachine(machine)
         root = mounted.mount(path)
         logs = list(_logs_below(mounted, root, name, _LOG_SUFFIXES)) or list(_logs_below(mounted, root, name, ("",)))
+        with machine.open(path) as file:
+            inflation = Inflation(zip_size=file.seek(0, 2))
+        logs = [replace(log, inflation=inflation) for log in logs]
     else:
         return [Log(name, partial(machine.open, path))]
     if not logs:
@@ -67,19 +72,25 @@ def _logs_named(machine: Machine, name: str) -> list[Log]:
 
 
 def _logs_below(machine: Machine, root: str, name: str, suffixes: tuple[str, ...]) -> Iterator[Log]:
-    whole_jobs: set[str] = set()
+    complete_jobs: set[str] = set()
     for folder, entries in machine.walk(root, _SKIPPED_FOLDERS):
         below = (paths.relative(folder, root) or "").replace("\\", "/")
+        if not entries and (reason := machine.why_unreadable(folder)):
+            yield Log("/".join(filter(None, (name.rstrip("\\/"), below))), partial(_refuse, reason))
         files = [each.name for each in entries if not each.is_folder and paths.suffix(each.name) in suffixes]
-        # GitHub's zip has each job twice: whole, as 0_job.txt, and step by step in a folder named after it.
+        # GitHub's zip has each job twice: complete, as 0_job.txt, and step by step in a folder named after it.
         if not below:
-            whole_jobs = {job[1].strip() for file in files if (job := re.fullmatch(r"-?\d+_(.+)\.txt", file))}
-        elif below.strip() in whole_jobs:
+            complete_jobs = {job[1].strip() for file in files if (job := re.fullmatch(r"-?\d+_(.+)\.txt", file))}
+        elif below.strip() in complete_jobs:
             continue
         for file in sorted(files, key=_in_number_order):
             if not _NOT_LOGS.fullmatch(file):
                 shown = "/".join(filter(None, (name.rstrip("\\/"), below, file)))
                 yield Log(shown, partial(machine.open, paths.join(folder, file)), is_named=False)
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise OSError(reason)
 
 
 def _in_number_order(name: str) -> str:

@@ -6,9 +6,11 @@ import codecs
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO
 
+from buildcheck.formats.logs.json_logs import is_json, unescaped
 from buildcheck.machine.text import encoding_of
 
 CHUNK = 1 << 16
@@ -31,18 +33,38 @@ class UnreadableLog(OSError):
     """The message completes "the log cannot be read: ..."."""
 
 
-def text_chunks(stream: BinaryIO, gaps: list[str], *, trusted: bool = False) -> Iterator[bytes]:
+@dataclass
+class Inflation:
+    """What has been unpacked of one file that the user named. The gzips in a zip share one."""
+
+    # The size of the file, if it is a zip; a stream's size is what has been read of it.
+    zip_size: int = 0
+    packed: int = 0
+    unpacked: int = 0
+
+    def check(self) -> None:
+        limit = max(RATIO_APPLIES_FROM, (self.zip_size or self.packed) * MAX_GZIP_RATIO)
+        if self.unpacked > min(MAX_UNPACKED_BYTES, limit):
+            what = "the gzips in its zip unpack" if self.zip_size else "it unpacks"
+            raise UnreadableLog(f"{what} to over {self.unpacked >> 20:,} MB, like a gzip bomb")
+
+
+def text_chunks(
+    stream: BinaryIO, gaps: list[str], *, trusted: bool = False, inflation: Inflation | None = None
+) -> Iterator[bytes]:
     """A `trusted` stream is a program's own output, which is text whatever it looks like.
 
     If only the start of the log can be had, that is returned, and the reason is added to `gaps`.
     """
     start, chunks = _peek(iter(lambda: stream.read(CHUNK), b""))
     if start.startswith(_GZIP_MARK) and not trusted:
-        start, chunks = _peek(_inflated(chunks, gaps))
+        start, chunks = _peek(_inflated(chunks, gaps, inflation or Inflation()))
     if b"\0" in start and (encoding := encoding_of(start[:4096]) or "").lower().startswith(("utf-16", "utf-32")):
         start, chunks = _peek(_as_utf8(chunks, encoding))
     if not trusted:
         _refuse_binary(start)
+    if not trusted and is_json(start):
+        return unescaped(chunks)
     if b"\r" in start and b"\n" not in start:
         return (chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for chunk in chunks)
     return chunks
@@ -74,21 +96,21 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
         yield decoder.decode(chunk).encode("utf-8", "replace")
 
 
-def _inflated(chunks: Iterable[bytes], gaps: list[str]) -> Iterator[bytes]:
-    inflater, packed, unpacked = zlib.decompressobj(31), 0, 0
+def _inflated(chunks: Iterable[bytes], gaps: list[str], inflation: Inflation) -> Iterator[bytes]:
+    inflater = zlib.decompressobj(31)
     for data in chunks:
-        packed += len(data)
         while data := data.lstrip(b"\0") if inflater.eof else data:
+            inflation.check()
             if inflater.eof:  # `cat a.gz b.gz` is a gzip too.
                 inflater = zlib.decompressobj(31)
             try:
                 chunk = inflater.decompress(data, CHUNK)
             except zlib.error as error:
                 raise UnreadableLog("its compressed data is damaged") from error
-            data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-            unpacked += len(chunk)
-            if unpacked > min(MAX_UNPACKED_BYTES, max(RATIO_APPLIES_FROM, (packed - len(data)) * MAX_GZIP_RATIO)):
-                raise UnreadableLog(f"it unpacks to over {unpacked >> 20:,} MB, like a gzip bomb")
+            rest = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+            inflation.packed += len(data) - len(rest)
+            inflation.unpacked += len(chunk)
+            data = rest
             yield chunk
     if not inflater.eof:
         gaps.append("its compressed data ends early; download it again")

@@ -33,7 +33,7 @@ def starts_a_message(line: str) -> bool:
 
 def console_width(lines: Sequence[str]) -> int | None:
     """The width at which these lines were cut, if they were."""
-    widths = Counter(_width(line) for line in set(lines) if not line.endswith(("==", "--", "__", "**", "%]")))
+    widths = Counter(columns(line) for line in set(lines) if not line.endswith(("==", "--", "__", "**", "%]")))
     widest = max(widths, default=0)
     if _NARROWEST <= widest <= _WIDEST and (widths[widest] > 1 or widest in _USUAL_WIDTHS):
         return widest
@@ -43,14 +43,14 @@ def console_width(lines: Sequence[str]) -> int | None:
 
 
 def unwrapped(lines: Sequence[str], cut: Sequence[bool]) -> list[tuple[int, str]]:
-    """Each whole line with the index of its first piece. `cut` marks the pieces that reach the console's edge."""
+    """Each complete line with the index of its first piece. `cut` marks the pieces that reach the console's edge."""
     widest = max(map(len, lines), default=0)
     is_word_wrapped = _NARROWEST <= widest <= _WIDEST_PROSE
     if not is_word_wrapped and not any(cut):
         return list(enumerate(lines))
-    whole: list[tuple[int, str]] = []
+    joined: list[tuple[int, str]] = []
     for index, line in enumerate(lines):
-        previous = lines[index - 1] if whole and index - whole[-1][0] < _MOST_PIECES else ""
+        previous = lines[index - 1] if joined and index - joined[-1][0] < _MOST_PIECES else ""
         glue = None
         if previous.strip() and line.strip():
             if cut[index - 1] and not line.startswith("  ") and _goes_on(previous, line, cut=True):
@@ -58,10 +58,10 @@ def unwrapped(lines: Sequence[str], cut: Sequence[bool]) -> list[tuple[int, str]
             elif is_word_wrapped and len(previous) + 1 + len(line.split(None, 1)[0]) > widest:
                 glue = " " if _goes_on(previous, line, cut=False) else None
         if glue is None:
-            whole.append((index, line))
+            joined.append((index, line))
         else:
-            whole[-1] = (whole[-1][0], whole[-1][1] + glue + line)
-    return whole
+            joined[-1] = (joined[-1][0], joined[-1][1] + glue + line)
+    return joined
 
 
 def _goes_on(previous: str, line: str, *, cut: bool) -> bool:
@@ -80,10 +80,10 @@ def _goes_on(previous: str, line: str, *, cut: bool) -> bool:
 
 def reaches_edge(line: str, width: int | None) -> bool:
     """A wide character that would not fit leaves the last column empty."""
-    return width is not None and (_width(line) == width or (not line.isascii() and _width(line) == width - 1))
+    return width is not None and (columns(line) == width or (not line.isascii() and columns(line) == width - 1))
 
 
-def _width(line: str) -> int:
+def columns(line: str) -> int:
     if line.isascii() or len(line) > _WIDEST:
         return len(line)
     return len(line) + sum(unicodedata.east_asian_width(character) in "WF" for character in line)
