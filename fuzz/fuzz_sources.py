@@ -14,8 +14,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["buildcheck"]):
-    from buildcheck.analysis.loader.startup.sources import parse
     from buildcheck.commands.scan import scan_paths
+    from buildcheck.formats.python.source import parse
     from buildcheck.machine.memory import MemoryMachine
 
 SOURCE = rb"""#ifndef A_H

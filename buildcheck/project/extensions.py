@@ -6,8 +6,11 @@ from collections.abc import Mapping
 
 from buildcheck.core import paths
 from buildcheck.core.findings import Location
-from buildcheck.project.setup_script.values import PACKAGE_FOLDER, Maybe, Text, certain_part
+from buildcheck.formats.python.values import UNKNOWN, Text, Value, certain_part, is_text
 from buildcheck.project.targets import Target, Word, option_values
+
+# What `numpy.get_include()` and its like return: a folder that holds none of the project's headers.
+PACKAGE_FOLDER = object()
 
 
 def extension_target(settings: Mapping[str, object], location: Location, folder: str, doubt: str = "") -> Target:
@@ -17,9 +20,9 @@ def extension_target(settings: Mapping[str, object], location: Location, folder:
     def strings(setting: str, field: str, *, possible: bool = False) -> list[str]:
         items = _items(settings.get(setting))
         values = [certain_part(item) for item in items if certain_part(item) is not PACKAGE_FOLDER]
-        if not all(isinstance(value, str) for value in values):
+        if not all(map(is_text, values)):
             incomplete.add(field)
-        return [each for each in (values if possible else items) if isinstance(each, str)]
+        return [each for each in (values if possible else items) if is_text(each)]
 
     def absolute(names: list[str]) -> tuple[str, ...]:
         return tuple(paths.join(name) if paths.is_absolute(name) else paths.join(folder, name) for name in names)
@@ -33,8 +36,8 @@ def extension_target(settings: Mapping[str, object], location: Location, folder:
     defines = option_values(options, "D")
     for macro in _items(settings.get("define_macros")):
         name, value = macro if isinstance(macro, list | tuple) and len(macro) == 2 else (None, None)
-        if isinstance(name, str):
-            defines.append(name if value is None else f"{name}={value if isinstance(value, str | int) else '?'}")
+        if isinstance(name, str) and is_text(name):
+            defines.append(define_text(name, value))
         else:
             incomplete.add("defines")
     if len(possible_options) > len(options) or "options" in incomplete:
@@ -46,7 +49,7 @@ def extension_target(settings: Mapping[str, object], location: Location, folder:
     if settings.get("optional"):
         doubt = doubt or "the extension is optional, so the build goes on without it"
     return Target(
-        module=str(name) if isinstance(name, str) else "",
+        module=str(name) if is_text(name) else "",
         location=location,
         sources=absolute(sources),
         possible_sources=absolute(
@@ -64,13 +67,19 @@ def extension_target(settings: Mapping[str, object], location: Location, folder:
     )
 
 
+def define_text(name: str, value: Value) -> str:
+    if value is None:
+        return str(name)
+    return f"{name}={value if is_text(value) or isinstance(value, int) else '?'}"
+
+
 def _is_object(option: str) -> bool:
     return option.lower().endswith((".obj", ".o", ".a")) or "wholearchive" in option.lower()
 
 
-def _items(value: object) -> list[object]:
+def _items(value: object) -> list[Value]:
     if isinstance(value, dict):  # PyTorch's form, of which nvcc's part does not reach cl.exe.
         value = value.get("cxx")
     if isinstance(value, list | tuple):
         return list(value)
-    return [] if value is None else [Maybe(object())]
+    return [] if value is None else [UNKNOWN]

@@ -1,200 +1,117 @@
-"""What the standard library and setuptools answer on 64-bit Windows with MSVC."""
+"""What setuptools and its companions do when a setup script calls them."""
 
 from __future__ import annotations
 
-import ntpath
-from collections.abc import Callable
-from fnmatch import fnmatchcase
+import re
 
-from buildcheck.core import paths
-from buildcheck.core.findings import Location
-from buildcheck.project.setup_script.operations import as_path, computed, joined, known
-from buildcheck.project.setup_script.state import SetupCall, State, Stopped
-from buildcheck.project.setup_script.values import (
-    EXTENSION_CLASSES,
-    PACKAGE_FOLDER,
+from buildcheck.formats.python import files
+from buildcheck.formats.python.values import (
     UNKNOWN,
-    Extension,
-    FilePath,
+    Call,
     Imported,
     Instance,
-    is_sure,
+    Maybe,
+    Value,
+    Variables,
+    Version,
+    certain_part,
+    is_text,
     items_of,
-    truth,
+    new_object,
 )
+from buildcheck.knowledge.setup_scripts import CONSTRUCTORS, DOWNLOADERS, PROGRAM_WRAPPERS
+from buildcheck.project.extensions import PACKAGE_FOLDER
+from buildcheck.project.setup_script import build_command, programs
+from buildcheck.project.setup_script.build_command import BUILD_STEPS as BUILD_STEPS
+from buildcheck.project.setup_script.model import ProgramUse
+from buildcheck.project.setup_script.script import Script
 
-CONSTANTS: dict[str, object] = {
-    "os.name": "nt",
-    "os.sep": "\\",
-    "os.path.sep": "\\",
-    "os.pardir": "..",
-    "os.curdir": ".",
-    "sys.platform": "win32",
-    "sys.maxsize": 2**63 - 1,
-    "sys.implementation.name": "cpython",
-    "sys.version_info": (3, 12, 0),
-    "sys.version_info.major": 3,
-}
-# The methods of build_ext, in the order in which they run.
-BUILD_STEPS = ("initialize_options", "finalize_options", "run", "build_extensions", "build_extension")
-EXITS = ("exit", "quit", "_exit")
-_ANSWERS: dict[str, object] = {
-    "system": "Windows",
-    "machine": "AMD64",
-    "python_implementation": "CPython",
-    "get_platform": "win-amd64",
-    "get_default_compiler": "msvc",
-}
-_PATH_FUNCTIONS: dict[str, Callable[..., object]] = {
-    "join": joined,
-    "dirname": ntpath.dirname,
-    "basename": ntpath.basename,
-    "splitext": ntpath.splitext,
-    "split": ntpath.split,
-    "normpath": lambda path: path,
-}
-_ONLY_LOOK = ("print", "len", "isinstance", "hasattr", "repr", "format", "any", "all", "info", "warn", "debug")
 _EXTENSION_ARGUMENTS = """
     name sources include_dirs define_macros undef_macros library_dirs libraries runtime_library_dirs extra_objects
     extra_compile_args extra_link_args
 """
+_VERSION_READERS = ("Version", "LooseVersion", "StrictVersion", "parse_version")
+_RELEASE = re.compile(r"(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?(?:\+[\w.]*)?")
 
 
-def call_imported(state: State, name: str, arguments: list[object], named: dict[str, object], at: Location) -> object:
-    module, _, last = name.rpartition(".")
-    first = arguments[0] if arguments else UNKNOWN
-    if last in EXTENSION_CLASSES:
-        return new_extension(state, arguments, named, at)
+def call_library(script: Script, callee: Imported, call: Call) -> Value:
+    """NotImplemented for a call that is not modelled here."""
+    module, _, last = callee.name.rpartition(".")
+    if last == "__init__" and (constructor := module.rpartition(".")[2]) in CONSTRUCTORS:
+        instance, arguments = (callee.owner, call.arguments) if callee.owner else (call.first, call.arguments[1:])
+        return _extension(script, constructor, call._replace(arguments=arguments), instance)
+    if last in BUILD_STEPS or last == "run_command":
+        result = build_command.inherited_step(script, callee, call)
+        if result is not NotImplemented:
+            return result
+    if callee.name in programs.RUNNERS or (last == "spawn" and "compiler" not in module):
+        return programs.run_program(script, last, call)
+    if callee.name.endswith(DOWNLOADERS):
+        script.programs.append(ProgramUse("download", call.location))
+        script.may_have_written = True
+    if module in PROGRAM_WRAPPERS:
+        return programs.run_program(script, "run", call.passing([PROGRAM_WRAPPERS[module], *call.arguments]))
+    if last in _VERSION_READERS or callee.name.endswith("version.parse"):
+        release = _RELEASE.fullmatch(call.first) if is_text(call.first) else None
+        return Version(*map(int, release.groups("0"))) if release else UNKNOWN
+    return _by_last_name(script, callee, call)
+
+
+def _by_last_name(script: Script, callee: Imported, call: Call) -> Value:
+    """These are imported from many places."""
+    module, _, last = callee.name.rpartition(".")
+    if last in ("cythonize", "mypycify"):
+        return _translate(script, last, call)
+    if last in CONSTRUCTORS:
+        return _extension(script, last, call, Instance(location=call.location))
     if last == "setup":
-        state.setup_calls.append(SetupCall(named, not state.branch))
+        return build_command.setup(script, module, call)
+    if last in ("which", "find_executable"):
+        return programs.find_program(script, call)
+    answers = {
+        "get_default_compiler": "msvc",
+        "get_include": PACKAGE_FOLDER,
+        "get_cmdclass": call.get(0, "cmdclass", {}),
+        "new_compiler": UNKNOWN if call.arguments or call.keywords else new_object(compiler_type="msvc"),
+        "with_options": Imported(module),
+        "FFI": new_object(set_source=_set_source),
+    }
+    return answers.get(last, NotImplemented)
+
+
+def _extension(script: Script, constructor: str, call: Call, extension: Value) -> Value:
+    if not isinstance(extension, Instance):
         return UNKNOWN
-    if last == "cythonize":
-        return [first] if isinstance(first, Extension) else items_of(named.get("module_list", first))
-    if last in EXITS and module in ("sys", "os", "builtins"):
-        raise Stopped
-    if last in _ANSWERS and module.rpartition(".")[2] in ("platform", "sysconfig", "util", "ccompiler"):
-        return _ANSWERS[last]
-    if last == "new_compiler" and not arguments and not named:
-        return Instance({"compiler_type": "msvc"})
-    if module == "sys.path" and arguments and isinstance(folder := arguments[-1], str):
-        is_new = len(state.import_folders) < 10 and paths.relative(_absolute(state, folder), state.folder)
-        state.import_folders += [_absolute(state, folder)] if is_new else []
-    if last == "with_options":  # PyTorch's BuildExtension.
-        return Imported(module)
-    if name == "versioneer.get_cmdclass":
-        return arguments[0] if arguments else named.get("cmdclass", {})
-    if last == "get_include":
-        return PACKAGE_FOLDER
-    if module == "builtins" and (result := _builtin(state, last, arguments, named)) is not NotImplemented:
-        return result
-    if module in ("os", "os.path", "glob", "pathlib", "pathlib.Path"):
-        return _about_files(state, last, arguments, named)
-    if last not in _ONLY_LOOK:
-        state.lose_sight_of([*arguments, *named.values()])
-    return UNKNOWN
-
-
-def new_extension(state: State, arguments: list[object], named: dict[str, object], at: Location) -> Extension:
     names = _EXTENSION_ARGUMENTS.split()
-    settings: dict[str, object] = dict(zip(names, arguments, strict=False)) | named
-    is_open = "**" in settings or UNKNOWN in arguments[2:]
+    settings = Variables(zip(names, call.arguments, strict=False)) | call.keywords
+    is_open = UNKNOWN in settings or UNKNOWN in call.arguments[2:]
+    if CONSTRUCTORS[constructor].language == "rust":
+        settings["sources"] = [call.get(1, "path", "Cargo.toml")]
     for name in names[1:]:
         value = settings.get(name, UNKNOWN if is_open else None)
         # As in setuptools, a list stays shared with the script unless it is empty or the sources.
         is_copied = name == "sources" or value is UNKNOWN or isinstance(value, tuple)
         settings[name] = [] if value is None or value == [] else items_of(value) if is_copied else value
-    state.extensions.append(extension := Extension(settings, location=at))
+    extension.variables.update(settings)
+    script.extensions[extension] = constructor
     return extension
 
 
-def _builtin(state: State, name: str, arguments: list[object], named: dict[str, object]) -> object:
-    first = arguments[0] if arguments else []
-    state.spend(len(first) if isinstance(first, list | tuple | dict) else 0)
-    if name in ("list", "sorted", "tuple", "set", "reversed"):
-        return tuple(items_of(first)) if name == "tuple" else items_of(first)
-    if name == "dict":
-        start = first if isinstance(first, dict) else {UNKNOWN: UNKNOWN} if arguments else {}
-        return start | {UNKNOWN if key == "**" else key: value for key, value in named.items()}
-    if name == "str":
-        return str(first) if isinstance(first, FilePath) else computed(str, first)
-    if name == "bool":
-        return known(truth(first))
-    if name == "map" and first == Imported("builtins.str") and len(arguments) == 2:
-        return items_of(arguments[1])
-    if name in ("any", "all") and isinstance(first, list | tuple) and all(map(is_sure, first)):
-        truths = set(map(truth, first))
-        return name == "any" if (name == "any") in truths else UNKNOWN if None in truths else name == "all"
-    return NotImplemented
+def _translate(script: Script, constructor: str, call: Call) -> Value:
+    """Extensions pass through. A pattern stands for one extension a file."""
+    given = call.get(0, "module_list", UNKNOWN)
+    found = []
+    for item in [given] if isinstance(given, str | Instance) else items_of(given):
+        if not isinstance(pattern := certain_part(item), str):
+            found.append(item)
+            continue
+        sources = files.glob(script, pattern)
+        made = _extension(script, constructor, call.passing("", sources), Instance(location=call.location))
+        found.append(Maybe(made) if isinstance(item, Maybe) else made)
+    return found
 
 
-def _about_files(state: State, name: str, arguments: list[object], named: dict[str, object]) -> object:
-    if name in ("getcwd", "cwd"):
-        return state.folder if name == "getcwd" else FilePath(state.folder)
-    if name == "chdir":
-        state.folder = _absolute(state, arguments[0]) if arguments and isinstance(arguments[0], str) else state.folder
-    if name in _PATH_FUNCTIONS:
-        return computed(_PATH_FUNCTIONS[name], *arguments)
-    if name in ("Path", "PurePath"):
-        return as_path(computed(joined, *arguments or ["."]))
-    if not arguments or not isinstance(path := arguments[0], str):
-        return UNKNOWN
-    if name in ("abspath", "realpath") or (name == "relpath" and arguments[1:] in ([], [state.folder]) and not named):
-        return _absolute(state, path)
-    if name in ("glob", "iglob") and "root_dir" not in named:
-        return _glob(state, path, named.get("recursive") is True)
-    if name == "listdir":
-        return [entry.name for entry in state.machine.entries(_absolute(state, path))] or UNKNOWN
-    if name in ("exists", "isfile", "isdir"):
-        return _exists(state, path, name)
-    return str(path) if name == "fspath" else UNKNOWN
-
-
-def path_attribute(path: FilePath, name: str) -> object:
-    stem, suffix = ntpath.splitext(paths.name(path))
-    parts = {"parent": FilePath(ntpath.dirname(path) or "."), "name": stem + suffix, "stem": stem, "suffix": suffix}
-    return parts.get(name, UNKNOWN)
-
-
-def call_path_method(state: State, path: FilePath, name: str, arguments: list[object]) -> object:
-    if name in ("resolve", "absolute") or (name == "relative_to" and arguments == [state.folder]):
-        return FilePath(_absolute(state, path))
-    if name == "joinpath":
-        return as_path(computed(joined, path, *arguments))
-    if name in ("glob", "rglob") and arguments and isinstance(pattern := arguments[0], str):
-        found = _glob(state, joined(path, "**" * (name == "rglob"), pattern), True)
-        return [as_path(each) for each in found]
-    if name in ("exists", "is_file", "is_dir"):
-        return _exists(state, path, name.replace("_", ""))
-    return str(path) if name == "as_posix" else UNKNOWN
-
-
-def _absolute(state: State, path: str) -> str:
-    return paths.join(path) if paths.is_absolute(path) else paths.join(state.folder, path)
-
-
-def _exists(state: State, path: str, test: str) -> object:
-    """What is absent may be generated, and what is outside the project belongs to this machine only."""
-    path = _absolute(state, path)
-    if paths.relative(path, state.folder) is None:
-        return UNKNOWN
-    is_file, is_folder = state.machine.is_file(path), state.machine.is_folder(path)
-    return {"isfile": is_file, "isdir": is_folder}.get(test, True) if is_file or is_folder else UNKNOWN
-
-
-def _glob(state: State, pattern: str, is_recursive: bool) -> list[object]:
-    below = paths.relative(_absolute(state, pattern), state.folder)
-    if below is None:
-        return [UNKNOWN]
-    found = [state.folder if paths.is_absolute(pattern) else ""]
-    for part in below.replace("\\", "/").lower().split("/"):
-        bases, found = found, []
-        for base in bases:
-            folder = _absolute(state, base)
-            if part == "**" and is_recursive:
-                for each, entries in state.machine.walk(folder, frozenset((".git",))):
-                    state.spend(len(entries) + 10)
-                    found.append(joined(base, paths.relative(each, folder) or ""))
-            else:
-                state.spend(len(entries := state.machine.entries(folder)) + 10)
-                found += [joined(base, name) for name, _ in entries if fnmatchcase(name.lower(), part)]
-    return [*found] or [UNKNOWN]  # Files that are not there yet may be generated.
+def _set_source(script: Script, call: Call) -> None:
+    """cffi compiles nothing for a source of None."""
+    if call.get(1, "source") is not None:
+        _extension(script, "set_source", call._replace(arguments=call.arguments[:1]), Instance(location=call.location))

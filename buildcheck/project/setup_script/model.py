@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from buildcheck.core.findings import Location
+from buildcheck.knowledge.setup_scripts import Language
 from buildcheck.project.targets import Plan
-
-Language = Literal["c", "c++", "cuda", "cython", "fortran", "rust", "swig"]
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,10 @@ class DeclaredExtension:
 class ProgramUse:
     """A program that the script runs or looks for."""
 
-    # In lower case, without its folder or .exe.
+    # In lower case, without its folder or .exe. A download counts as the program "download".
     name: str
     location: Location
-    # Those that could be worked out, such as cmake's -D options.
+    # Those that are sure to be passed, such as cmake's -D options.
     arguments: tuple[str, ...] = ()
     is_run: bool = True
     # Whether the build is sure to get here, and to fail without the program.

@@ -1,4 +1,4 @@
-"""From a setup.py to the targets that it builds on Windows."""
+"""From a setup.py to what it builds and needs on Windows."""
 
 from __future__ import annotations
 
@@ -6,132 +6,143 @@ import ast
 from contextlib import suppress
 from dataclasses import replace
 
-from buildcheck.analysis.loader.startup.sources import parse
 from buildcheck.core import paths
 from buildcheck.core.wording import counted
+from buildcheck.formats.python.evaluator import new_module
+from buildcheck.formats.python.source import MAX_SOURCE_BYTES, parse_or_raise, strings_in
+from buildcheck.formats.python.state import Jump, TooMuchWork
+from buildcheck.formats.python.values import UNKNOWN, Instance, certain_part, truth
+from buildcheck.knowledge.setup_scripts import CONSTRUCTORS
 from buildcheck.machine.base import Machine
 from buildcheck.project.extensions import extension_target
 from buildcheck.project.folders import COMPILED_SUFFIXES
-from buildcheck.project.setup_script.build_command import changes_out_of_sight, follow_build_command
-from buildcheck.project.setup_script.model import BuildHost, DeclaredExtension, Language, Mention, SetupScript
-from buildcheck.project.setup_script.state import State, Stopped, TooComplex
-from buildcheck.project.setup_script.model import BuildHost, DeclaredExtension, Language, Mention, SetupScript
-from buildcheck.project.setup_script.statements import Interpreter
-from buildcheck.project.setup_script.syntax import strings_in
-from buildcheck.project.setup_script.values import UNKNOWN, Extension, Maybe, certain_part, items_of
+from buildcheck.project.setup_script.build_command import SetupCall
+from buildcheck.project.setup_script.declarations import declared_extension, mentions
+from buildcheck.project.setup_script.library import call_library
+from buildcheck.project.setup_script.model import BuildHost, Mention, SetupScript
+from buildcheck.project.setup_script.script import Finished, Script
 from buildcheck.project.targets import Plan, Target, UnreadableBuildFile
 
-MAX_SCRIPT_BYTES = 1 << 20
+MAX_SCRIPT_BYTES = MAX_SOURCE_BYTES
 _UNDECIDED = "whether setup.py builds it on Windows depends on something that only running it would tell"
+_SETTINGS = ("extra_compile_args", "libraries", "sources", "extensions", "ext_modules")
+# Each extension that may be built, with the call that is given it, if one is known to be.
+_Built = dict[Instance, SetupCall | None]
+
+
+def read_setup_script(machine: Machine, path: str, text: str) -> Plan:
+    return evaluate_setup_script(machine, path, text, BuildHost()).plan
 
 
 def evaluate_setup_script(machine: Machine, path: str, text: str, host: BuildHost) -> SetupScript:
     """What the script would do on `host`. None of it is run. Raises UnreadableBuildFile if it does not parse."""
-    plan = read_setup_script(machine, path, text)
-    return SetupScript(plan, tuple(map(_declared, plan.targets)), is_partial=plan.is_partial)
+    try:
+        tree = parse_or_raise(text)
+    except SyntaxError as error:
+        where = f"line {error.lineno}: " if error.lineno else ""
+        raise UnreadableBuildFile(f"does not parse as Python ({where}{error.msg})") from error
+    script = Script(machine, path, host, call_library)
+    try:
+        with suppress(Finished, Jump):
+            script.run_module(new_module("__main__", path), tree)
+    except (TooMuchWork, RecursionError):
+        plan = Plan(summaries={path: "too complex to follow; try `python setup.py buildcheck`"}, is_partial=True)
+        return SetupScript(plan, is_partial=True, refusals=tuple(script.refusals))
+    return _summary(script, path)
 
 
-def _declared(target: Target) -> DeclaredExtension:
-    by_suffix: dict[str, Language] = {".c": "c", ".cpp": "c++", ".cc": "c++", ".cu": "cuda", ".pyx": "cython"}
-    return DeclaredExtension(
-        target.module,
-        target.location,
-        "Extension",
-        frozenset(by_suffix[suffix] for suffix in map(paths.suffix, target.sources) if suffix in by_suffix),
-        is_certain=not target.doubt,
-        libraries=tuple(Mention(*word) for word in target.libraries),
-        sources=tuple(Mention(source, target.location) for source in target.sources),
-        include_folders=tuple(Mention(folder, target.location) for folder in target.include_folders),
+def _summary(script: Script, path: str) -> SetupScript:
+    calls: list[SetupCall] = script.setup_calls
+    built: _Built = {each: call for call in calls for each in call.settings if each in script.extensions}
+    is_partial = not calls or any(
+        not isinstance(extension := certain_part(item), Instance) or extension not in built
+        for call in calls
+        for item in call.extensions
+    )
+    if is_partial:
+        built = dict.fromkeys(script.extensions) | built
+    arguments: dict[str, tuple[Mention, ...]] = {}
+    for call in calls:
+        for name, value in call.call.keywords.items():
+            if name is not UNKNOWN and (found := mentions(value, call.call.location, is_certain=len(calls) == 1)):
+                arguments[name] = arguments.get(name, ()) + found
+    builders = [call.commands["build_ext"] for call in calls if "build_ext" in call.commands]
+    refused_over = {refusal.tested[0] for refusal in script.refusals if refusal.is_certain and refusal.tested}
+    return SetupScript(
+        plan=_plan(script, path, built, is_partial),
+        extensions=tuple(declared_extension(script, extension, call) for extension, call in built.items()),
+        is_partial=is_partial or any(call.doubt or "distclass" in call.call.keywords for call in calls),
+        setup_module=(calls[0].module.removesuffix(".core") or "setuptools") if calls else "",
+        arguments=arguments,
+        imports=tuple(Mention(name, at, script.is_sure_need("module", name)) for name, at in script.imports.items()),
+        programs=tuple(
+            replace(use, is_certain=script.is_sure_need("program", use.name) or f"program:{use.name}" in refused_over)
+            for use in dict.fromkeys(script.programs)
+        ),
+        variables_read=tuple(script.variables_read.values()),
+        variables_set=script.variables_set(),
+        refusals=tuple(dict.fromkeys(script.refusals)),
+        is_debug=any(truth(builder.variables["debug"]) for builder in builders),
     )
 
 
-def read_setup_script(machine: Machine, path: str, text: str) -> Plan:
-    tree = parse(text)
-    if tree is None:
-        raise UnreadableBuildFile(f"does not parse as Python{_first_fault(text)}")
-    interpreter = Interpreter(state := State(machine, path))
-    try:
-        try:
-            interpreter.run_module(path, tree, "__main__")
-        except Stopped:
-            if not state.setup_calls:
-                return Plan(summaries={path: "stops on Windows before it calls setup()"})
-        state.branch = 0
-        uncertainty, is_partial = _uncertainty(interpreter)
-    except (TooComplex, RecursionError):
-        return Plan(summaries={path: "too complex to follow; try `python setup.py buildcheck`"}, is_partial=True)
-    names = {getattr(node, "name", None) for each in state.trees for node in ast.walk(each)}
+def _plan(script: Script, path: str, built: _Built, is_partial: bool) -> Plan:
+    if script.is_refused_before_setup:
+        return Plan(summaries={path: "stops on Windows before it calls setup()"})
+    strings = strings_in(script.trees)
+    functions = [node for tree in script.trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
     # A build_ext of the project's own may choose what is exported, or not use setuptools' linker at all.
-    has_own_link = "get_export_symbols" in names or "get_ext_filename" in names
-    targets = [_target(state, extension, doubt, has_own_link) for extension, doubt in uncertainty.items()]
-    summary = "up to " * (_UNDECIDED in uncertainty.values() and len(targets) > 1) + counted(len(targets), "extension")
-    summary += " on Windows"
+    has_own_link = any(function.name in ("get_export_symbols", "get_ext_filename") for function in functions)
+    changes_compiler = script.patches_compiler or any(text.startswith("--compiler") for text in strings)
+    # A function that was never followed, such as another command's, may handle extensions.
+    unfollowed = (part for function in functions if function not in script.called for part in ast.walk(function))
+    is_changed_unseen = any(isinstance(part, ast.Attribute) and part.attr in _SETTINGS for part in unfollowed)
+    targets = []
+    for extension, call in built.items():
+        if CONSTRUCTORS[script.extensions[extension]].is_plain:
+            doubt = "setup.py changes the compiler" if changes_compiler else _doubt(script, extension, call)
+            if is_changed_unseen and not doubt:
+                doubt = "code that was not followed may change it"
+            target = _target(script, extension, call, doubt)
+            targets.append(replace(target, needs_init=False) if has_own_link else target)
+    is_partial |= any(script.extensions[each] in ("cythonize", "mypycify") for each in built)
+    summary = f"{counted(len(targets), 'extension')} on Windows"
+    if len(targets) > 1 and any(target.doubt == _UNDECIDED for target in targets):
+        summary = f"up to {summary}"
     if is_partial:
         summary += "; `python setup.py buildcheck` may see more"
     return Plan(
         targets,
-        left_out={name for name in strings_in(state.skipped) if paths.suffix(name) in COMPILED_SUFFIXES},
-        named_headers={paths.name(name) for name in strings_in(state.trees) if name.endswith(".h")},
+        left_out={name for name in strings_in(script.skipped) if paths.suffix(name) in COMPILED_SUFFIXES},
+        named_headers={paths.name(name) for name in strings if name.endswith(".h")},
         summaries={path: summary},
         is_partial=is_partial,
     )
 
 
-def _uncertainty(interpreter: Interpreter) -> tuple[dict[Extension, str], bool]:
-    """The extensions that Windows may build, each with why that is not certain; and whether there may be others."""
-    state = interpreter.state
-    uncertainty: dict[Extension, str] = {}
-    is_partial = not state.setup_calls
-    names_compiler = any(text.startswith("--compiler") for text in strings_in(state.trees))
-    for arguments, is_certain in list(state.setup_calls):
-        given = arguments.get("ext_modules", UNKNOWN if "**" in arguments else None)
-        listed = items_of([] if given is None else given)
-        is_partial |= not all(isinstance(certain_part(item), Extension) for item in listed)
-        if is_partial:
-            seen = {id(certain_part(item)) for item in listed}
-            listed += [Maybe(each) for each in state.extensions if id(each) not in seen]
-        state.spend(len(listed))
-        doubt = "its build_ext stops on Windows"
-        with suppress(Stopped):
-            doubt = follow_build_command(interpreter, arguments.get("cmdclass"), listed)
-        if "distclass" in arguments:
-            doubt = doubt or "its distclass may change how it is built"
-        if state.patches_compiler or names_compiler or _chooses_compiler(arguments.get("options")):
-            doubt = "setup.py changes the compiler"
-        for item in listed:
-            if isinstance(extension := certain_part(item), Extension):
-                uncertainty[extension] = doubt or ("" if is_certain and item is extension else _UNDECIDED)
-    if not state.setup_calls:
-        uncertainty = dict.fromkeys(state.extensions, _UNDECIDED)
-    if changes_out_of_sight(interpreter):
-        uncertainty = {each: doubt or "code that was not followed may change it" for each, doubt in uncertainty.items()}
-    return uncertainty, is_partial
+def _doubt(script: Script, extension: Instance, call: SetupCall | None) -> str:
+    """Why the extension may not be built as it is described."""
+    if call is None:
+        return next((each.doubt for each in script.setup_calls if each.doubt), _UNDECIDED)
+    options = call.call.keywords.get("options")
+    if isinstance(options, dict) and any(isinstance(each, dict) and "compiler" in each for each in options.values()):
+        return "setup.py changes the compiler"
+    if call.doubt or "distclass" in call.call.keywords:
+        return call.doubt or "its distclass may change how it is built"
+    if script.is_refused:
+        return "its build_ext stops on Windows"
+    if extension not in call.compiled and extension not in call.forgiven:
+        return "its build_ext may build it another way, or go on without it"
+    if not script.is_sure_need("extension", extension):
+        return _UNDECIDED
+    return "its build_ext may go on without it" if extension in call.forgiven else ""
 
 
-def _chooses_compiler(options: object) -> bool:
-    commands = options.values() if isinstance(options, dict) else ()
-    return any(isinstance(each, dict) and "compiler" in each for each in commands)
-
-
-def _target(state: State, extension: Extension, doubt: str, has_own_link: bool) -> Target:
-    target = extension_target(extension.attributes, extension.location, state.folder, doubt)
-    is_built_otherwise = doubt not in ("", _UNDECIDED)
-    incomplete = target.incomplete | ({"include_folders", "options"} if is_built_otherwise else set())
-    if any("libraries" in call.arguments for call in state.setup_calls[:1]):  # build_clib's are linked into each.
-        incomplete |= {"libraries", "library_folders"}
-    return replace(
-        target,
-        needs_init=target.needs_init and not has_own_link,
-        links_objects=target.links_objects or is_built_otherwise,
-        incomplete=incomplete,
-    )
-
-
-def _first_fault(text: str) -> str:
-    try:
-        compile(text, "setup.py", "exec", ast.PyCF_ONLY_AST)
-    except SyntaxError as error:
-        return f" (line {error.lineno}: {error.msg})" if error.lineno else f" ({error.msg})"
-    except (ValueError, RecursionError, MemoryError):
-        pass
-    return ""
+def _target(script: Script, extension: Instance, call: SetupCall | None, doubt: str) -> Target:
+    settings = call.settings[extension] if call else extension.variables
+    target = extension_target(settings, extension.location, script.folder, doubt)
+    if doubt not in ("", _UNDECIDED):
+        target = replace(target, links_objects=True, incomplete=target.incomplete | {"include_folders", "options"})
+    if any("libraries" in each.call.keywords for each in script.setup_calls):  # build_clib's are linked into each.
+        target = replace(target, incomplete=target.incomplete | {"libraries", "library_folders"})
+    return target

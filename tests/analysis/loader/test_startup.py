@@ -47,6 +47,8 @@ def judged(init, **more):
         f"handle = {ADD} if os.environ.get('BUNDLED') else None",
         f"class Setup:\n    handle = {ADD}",
         f"assert {ADD}",
+        f"class Setup:\n    def __init__(self):\n        {ADD}\nSetup()",
+        "{'nt': os.add_dll_directory}[os.name](here + '/libs')",
         f"while not {ADD}:\n    pass",
         "add = getattr(os, 'add_dll_directory', None)\nif add:\n    add(here + '/libs')",
         "list(map(os.add_dll_directory, [here + '/libs']))",
@@ -95,10 +97,9 @@ def test_code_that_surely_does_not_help_is_an_error(init):
     [
         "import json\nos.add_dll_directory(json.load(open('settings.json'))['dlls'])",
         "os.add_dll_directory(os.path.join(os.environ['SDK'], 'libs'))",
-        f"class Setup:\n    def __init__(self):\n        {ADD}\nSetup()",
         f"{ADD}\nthis does not parse",
         "import functools\nfunctools.partial(os.add_dll_directory, here + '/libs')()",
-        "{'nt': os.add_dll_directory}[os.name](here + '/libs')",
+        "{'nt': os.add_dll_directory}[os.environ['SYSTEM']](os.environ['DLLS'])",
         "if os.environ.get('OLD'):\n    add = print\nelse:\n    add = os.add_dll_directory\nadd(here + '/libs')",
         f"import threading\nthreading.Thread(target=lambda: {ADD}).run()",
         "from os import add_dll_directory as add\nclass Setup:\n    def go(self):\n        add(here)\nSetup().go()",
@@ -107,7 +108,6 @@ def test_code_that_surely_does_not_help_is_an_error(init):
         "import dll_tools\ndll_tools.Search().extend(folders=[here + '/libs'])",
         "import cffi\ncffi.FFI().dlopen(here + '/libs/helper.dll')",
         "ctypes.windll.kernel32.SetDllDirectoryA(os.fsencode(here + '/libs'))",
-        f"try:\n    {ADD}\nexcept* OSError:\n    pass",
         "def deeper():\n    deeper()\n    os.add_dll_directory(deeper())\ndeeper()",
     ],
 )

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from functools import lru_cache
 
+from buildcheck.formats.python.source import last_name as last_name
+
 CTYPES_CLASSES = ("CDLL", "WinDLL", "OleDLL", "PyDLL")
 _LOADERS = ("add_dll_directory", "AddDllDirectory", "SetDllDirectory", "LoadLibrary", "load_library", *CTYPES_CLASSES)
 # These load a library when they are indexed.
@@ -15,11 +17,6 @@ LOADING_WORDS = (*_LOADERS, "dll[", ".dlopen(")
 
 def is_loader_name(name: str) -> bool:
     return name.startswith(_LOADERS) or name == "dlopen"
-
-
-def last_name(node: ast.AST) -> str:
-    """`c` for a.b.c."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
 def loader_aliases(tree: ast.AST) -> frozenset[str]:

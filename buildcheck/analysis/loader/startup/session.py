@@ -7,218 +7,169 @@ import builtins
 import copy
 import sys
 from collections.abc import Sequence
+from functools import partial
 
-from buildcheck.analysis.loader.startup import library
+from buildcheck.analysis.loader.startup.calls import CALLS
 from buildcheck.analysis.loader.startup.effects import Effects, Unresolved
-from buildcheck.analysis.loader.startup.expressions import TooMuchWork
-from buildcheck.analysis.loader.startup.sources import Sources, parse
-from buildcheck.analysis.loader.startup.statements import Statements
-from buildcheck.analysis.loader.startup.values import (
-    GAP,
-    UNKNOWN,
-    AddedFolder,
-    Call,
-    Function,
-    Method,
-    Module,
-    Name,
-    PathObject,
-    Scope,
-    Value,
-    as_path,
-    as_text,
-)
+from buildcheck.analysis.loader.startup.mentions import is_loader_name, names_a_loader
+from buildcheck.analysis.loader.startup.sources import Sources
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.formats.python.evaluator import Evaluator
+from buildcheck.formats.python.files import Listing, joined
+from buildcheck.formats.python.source import parse
+from buildcheck.formats.python.state import TooMuchWork
+from buildcheck.formats.python.values import (
+    GAP,
+    UNKNOWN,
+    Call,
+    Function,
+    Imported,
+    Module,
+    Scope,
+    Value,
+    Variables,
+    as_path,
+    certain_part,
+)
 
 _MAX_FILES = 150
 _MAX_IMPORT_DEPTH = 6
 # Where NumPy, SciPy and scikit-learn let a wheel's builder load DLLs.
 _HOOK = "_distributor_init"
+_OUTSIDE = Call([], {}, Scope(""))
 
 
-class Session(Statements):
+class Session(Evaluator):
     """Follows the packages that it is told to import, if they mention DLL loading.
 
     With `thorough` set to a package's name, it also follows what they import, and all of that package's files.
     """
 
     def __init__(self, effects: Effects, sources: Sources, python: Interpreter, search_path: Sequence[str]) -> None:
-        self.effects, self.python, self.thorough = effects, python, ""
-        self._sources, self._layout = sources, effects.process.layout
-        self._search_path = list(search_path)
-        self._prefix = python.prefix or next(iter(self._layout.prefixes), GAP)
-        self._modules: dict[str, Module | None] = {}
-        self._import_depth, self._in_pth_file = 0, False
-        # The files that were followed, and the functions in them that were called.
+        super().__init__("may", python.version, python.arch, search_path)
+        self.effects, self.sources, self.python = effects, sources, python
+        self.site: str = search_path[0]
+        self.thorough = ""
+        self.module_suffixes = (python.extension_suffix, "_d.pyd" if python.debug else ".pyd", ".py")
+        prefix = python.prefix or next(iter(effects.process.layout.prefixes), GAP)
+        self.constants |= dict.fromkeys(("sys.prefix", "sys.exec_prefix"), prefix)
+        self.constants |= dict.fromkeys(("sys.base_prefix", "sys.base_exec_prefix"), python.base_prefix or prefix)
+        self.constants["sys.executable"] = python.executable or joined(prefix, "python.exe")
+        # The files that were followed, and those that are being followed.
         self.followed: set[str] = set()
-        self.called: set[ast.AST] = set()
+        self._files: tuple[str, ...] = ()
 
     def fork(self) -> Session:
         twin = copy.copy(self)
-        twin.effects, twin._modules, twin._search_path = (
-            self.effects.fork(),
-            dict(self._modules),
-            list(self._search_path),
-        )
-        twin.followed, twin.called, twin.steps = set(self.followed), set(self.called), 0
+        twin.effects, twin.modules, twin.import_path = self.effects.fork(), dict(self.modules), list(self.import_path)
+        twin.followed, twin.called = set(self.followed), set(self.called)
+        twin.start_afresh()
         return twin
 
     def process_pth_files(self, site: str) -> None:
-        self._in_pth_file = True
-        for name, item in self._layout.listing(site).items():
+        for name, item in self.listing(site).items():
             if name.endswith(".pth") and not item.is_folder:
-                for line in self._sources.text(item.path).splitlines()[:1000]:
+                for line in self.sources.text(item.path).splitlines()[:1000]:
                     if line.startswith(("import ", "import\t")):
-                        with self.doubting():
-                            self._follow(Module("", item.path, variables={"sitedir": site}), parse(line))
+                        module = Module(item.path, variables=Variables(sitedir=site))
+                        self.perhaps(partial(self._follow, module, parse(line)))
                     elif line.strip() and not line.startswith("#") and GAP not in line:
-                        self._search_path.append(paths.join(site, line.strip()))
-        self._in_pth_file = False
+                        self.import_path.append(paths.join(site, line.strip()))
 
-    def import_module(self, dotted: str, importer: str = "") -> Module | None:
-        if dotted in self._modules:
-            return self._modules[dotted]
-        module = self._find(dotted, importer)
-        if dotted in self._modules:  # Its package has just imported it.
-            return self._modules[dotted]
-        self._modules[dotted] = module
-        if module is None:
-            return None
-        module.variables |= {"__name__": dotted, "__file__": module.file or None}
-        module.variables["__package__"] = dotted if module.folder else dotted.rpartition(".")[0]
-        module.variables |= {"__path__": [module.folder]} if module.folder else {}
-        if module.file.lower().endswith(".pyd"):
-            del self._modules[dotted]  # A failed import can be tried again, after a folder is added.
-            self.effects.load_file(module.file, self.effects.process.import_flags, importer, not self.doubt)
-        elif module.file and self._is_worth_following(module):
-            self._follow(module, self._sources.tree(module.file))
-        return module
+    def listing(self, folder: str) -> Listing:
+        return self.effects.process.layout.listing(folder)
 
-    def _find(self, dotted: str, importer: str) -> Module | None:
-        package_name = dotted.rpartition(".")[0]
-        if not package_name:
-            is_standard = dotted in sys.stdlib_module_names
-            return None if is_standard else self._sources.find(dotted, self._search_path, self.python)
-        package = self.import_module(package_name, importer)
-        return self._sources.find(dotted, [package.folder], self.python) if package and package.folder else None
+    def is_sure_of_absence(self, path: str) -> bool:
+        return True
+
+    def get_variable(self, name: str, call: Call) -> Value:
+        return self.effects.get_variable(name)
+
+    def set_variable(self, name: str, value: Value) -> None:
+        self.effects.set_variable(name, value)
+
+    def import_module(self, dotted: str, call: Call = _OUTSIDE) -> Module | None:
+        return super().import_module(dotted, call)
+
+    def load(self, module: Module, call: Call) -> None:
+        if paths.suffix(module.file) == ".pyd":
+            del self.modules[module.name]  # A failed import can be tried again, after a folder is added.
+            flags = self.effects.process.import_flags
+            self.effects.load_file(module.file, flags, call.scope.file, self._is_required("ImportError"))
+        elif self._is_worth_following(module):
+            self._follow(module, self.sources.tree(module.file))
+
+    def load_library(self, target: str, flags: int, call: Call) -> Value:
+        self.effects.load(target, flags, call.scope.file, self._is_required("FileNotFoundError"))
+        return UNKNOWN
+
+    def _is_required(self, error: str) -> bool:
+        return self.is_certain and not self.is_forgiven(error)
 
     def _is_worth_following(self, module: Module) -> bool:
+        depth = len(self._files)
         if not self.thorough:
-            if self._import_depth == 0 and _HOOK in self._sources.text(module.file):
+            if depth == 0 and _HOOK in self.sources.text(module.file):
                 return True
-            is_first = self._import_depth == 0 or self._in_pth_file or module.name.endswith(_HOOK)
-            return is_first and self._sources.mentions_loading(module.file)
+            is_first = depth == 0 or self._files[0].endswith(".pth") or module.name.endswith(_HOOK)
+            return is_first and self.sources.mentions_loading(module.file)
         is_own = module.name.partition(".")[0] == self.thorough
-        is_near = (is_own and self._import_depth < _MAX_IMPORT_DEPTH) or (
-            "." not in module.name and self._import_depth < 3
-        )
-        if self._import_depth == 0 or (is_near and len(self.followed) < _MAX_FILES):
+        is_near = (is_own and depth < _MAX_IMPORT_DEPTH) or ("." not in module.name and depth < 3)
+        if depth == 0 or (is_near and len(self.followed) < _MAX_FILES):
             return True
-        return self._import_depth < 2 * _MAX_IMPORT_DEPTH and self._sources.mentions_loading(module.file)
+        return depth < 2 * _MAX_IMPORT_DEPTH and self.sources.mentions_loading(module.file)
 
     def _follow(self, module: Module, tree: ast.Module | None) -> None:
         self.followed.add(module.file)
-        saved = self.doubt, self._import_depth
-        self._import_depth += 1
-        understood = tree is not None
-        for statement in tree.body if tree else ():
-            try:
-                self.execute([statement], Scope(module, module.variables))
-            except (TooMuchWork, RecursionError):
-                understood = False
-        self.doubt, self._import_depth = saved
-        if not understood and (tree is None or self._sources.mentions_loading(module.file)):
-            self.effects.unresolved.append(Unresolved(module.file))
+        if tree is None:
+            return self.lose_track(module.file)
+        self._files = (*self._files, module.file)
+        try:
+            return self.run_module(module, tree)
+        finally:
+            self._files = self._files[:-1]
 
-    def execute_import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
-        source = scope.module.file
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                self.import_module(alias.name, source)
-                bound = alias.name if alias.asname else alias.name.partition(".")[0]
-                scope.variables[alias.asname or bound] = self._modules.get(bound) or Name(bound)
-            return
-        dotted = self._absolute(node.module or "", node.level, scope)
-        origin = self.import_module(dotted, source) or Name(dotted)
-        for alias in node.names:
-            if isinstance(origin, Module) and alias.name == "*":
-                scope.variables.update({name: value for name, value in origin.variables.items() if name[0] != "_"})
-            elif alias.name == "*":
-                scope.variables |= {name: self.attribute(origin, name) for name in library.STAR_NAMES.get(dotted, ())}
-            elif isinstance(origin, Module) and alias.name not in origin.variables:
-                scope.variables[alias.asname or alias.name] = (
-                    self.import_module(f"{dotted}.{alias.name}", source) or UNKNOWN
-                )
-            else:
-                scope.variables[alias.asname or alias.name] = self.attribute(origin, alias.name)
+    def run_top_level(self, statement: ast.stmt, module: Module) -> None:
+        try:
+            super().run_top_level(statement, module)
+        except (TooMuchWork, RecursionError):
+            if self.sources.mentions_loading(module.file):
+                self.lose_track(module.file)
 
-    def _absolute(self, name: str, level: int, scope: Scope) -> str:
-        package = as_text(scope.module.variables.get("__package__", "")).split(".")
-        return ".".join(filter(None, [*package[: max(0, len(package) - level + 1)], name])) if level else name
+    def lose_track(self, source: str) -> None:
+        """Something that loads DLLs may be called where it cannot be followed."""
+        if Unresolved(source) not in self.effects.unresolved[-1:]:
+            self.effects.unresolved.append(Unresolved(source))
 
-    def attribute(self, owner: Value, name: str) -> Value:
-        if isinstance(owner, Name):
-            dotted = name if owner.dotted == "builtins" else f"{owner.dotted}.{name}".replace("ntpath.", "os.path.")
-            return library.constant(dotted, self.python, self._prefix)
-        if isinstance(owner, Module):
-            return owner.variables.get(name, self._modules.get(f"{owner.name}.{name}") or UNKNOWN)
-        if isinstance(owner, PathObject):
-            return library.path_attribute(owner, name)
-        if isinstance(owner, list) and name in ("major", "minor"):  # sys.version_info
-            return owner[name == "minor"]
-        return Method(owner, name) if isinstance(owner, str | list | AddedFolder) else UNKNOWN
-
-    def set_environment(self, name: Value, value: Value) -> None:
-        self.effects.set_variable(name, value)
-
-    def lose_track(self, scope: Scope) -> None:
-        self.effects.unresolved.append(Unresolved(scope.module.file))
-
-    def call(self, function: Value, arguments: list[Value], keywords: dict[str, Value], scope: Scope) -> Value:
-        call = Call(arguments, keywords, lambda inner, values: self.call(inner, values, {}, scope))
-        if isinstance(function, Function):
-            self.called.add(function.node)
-            return self.call_function(function, arguments, keywords)
-        if isinstance(function, Method) and isinstance(function.owner, AddedFolder):
-            if function.name == "close" and not self.doubt:
-                self.effects.process.remove_folder(function.owner.folder)
-            return UNKNOWN
-        if isinstance(function, Method):
-            return library.call_method(function, call, self._layout)
-        if not (isinstance(function, Name) and _is_standard(function.dotted)):
-            self.effects.hand_over([*arguments, *keywords.values()], scope.module.file)
-        return self._call_named(function.dotted, call, scope) if isinstance(function, Name) else UNKNOWN
-
-    def _call_named(self, dotted: str, call: Call, scope: Scope) -> Value:
-        first = call.get(0, "name", UNKNOWN)
-        if dotted in ("os.getenv", "os.environ.get"):
-            return self.effects.get_variable(first, call.get(1, "default"))
-        if dotted in ("importlib.import_module", "__import__", "importlib.resources.files") and GAP not in as_text(
-            first
+    def escaped(self, value: Value) -> None:
+        if (
+            isinstance(value, Function)
+            and self.sources.mentions_loading(value.scope.file)
+            and names_a_loader(value.node)
         ):
-            name = as_text(first).lstrip(".")
-            module = self.import_module(self._absolute(name, len(as_text(first)) - len(name), scope), scope.module.file)
-            if dotted.endswith("files"):
-                return PathObject(module.folder) if module and module.folder else UNKNOWN
-            return module or Name(name)
-        if dotted == "importlib.util.find_spec" and (found := self._find(as_text(first), scope.module.file)):
-            locations = [found.folder] if found.folder else None
-            return Module("", "", variables={"origin": found.file or None, "submodule_search_locations": locations})
-        if dotted == "sysconfig.get_path" and first in ("platlib", "purelib"):
-            return self._search_path[0]
-        if dotted == "site.getsitepackages":
-            return [self._prefix, self._search_path[0]]
-        if dotted in ("sys.path.append", "sys.path.insert") and paths.is_absolute(
-            folder := as_path(call.arguments[-1])
-        ):
-            self._search_path += [paths.join(folder)] * (GAP not in folder)
-            return None
-        if dotted in ("exec", "eval") and self._sources.mentions_loading(scope.module.file):
-            self.lose_track(scope)
-        result = self.effects.call(dotted, call, scope.module.file, not self.doubt)
-        return library.call_function(dotted, call, self._layout) if result is None else result
+            self.lose_track(value.scope.file)
+        elif isinstance(value, Imported) and is_loader_name(value.last):
+            self.lose_track(self._files[-1])
 
+    def attribute(self, owner: Value, name: str, scope: Scope) -> Value:
+        value = super().attribute(owner, name, scope)
+        return Imported(name) if value is UNKNOWN and is_loader_name(name) else value
 
-def _is_standard(dotted: str) -> bool:
-    return dotted.partition(".")[0] in sys.stdlib_module_names or hasattr(builtins, dotted)
+    def call_imported(self, callee: Imported, call: Call) -> Value:
+        if callee.name in CALLS:
+            return CALLS[callee.name](self, call)
+        if is_loader_name(callee.last):
+            self.lose_track(call.scope.file)
+        return super().call_imported(callee, call)
+
+    def call_unknown(self, dotted: str, call: Call) -> Value:
+        """Code from outside the standard library may add or load the paths that it is given."""
+        if dotted.partition(".")[0] not in sys.stdlib_module_names and not hasattr(builtins, dotted):
+            for value in (*call.arguments, *call.keywords.values()):
+                for path in (
+                    as_path(certain_part(each)) for each in (value[:100] if isinstance(value, list) else [value])
+                ):
+                    if GAP not in path and paths.is_absolute(path):
+                        self.effects.unresolved.append(Unresolved(call.scope.file, paths.join(path)))
+        return super().call_unknown(dotted, call)

@@ -1,0 +1,83 @@
+"""The calls with which start-up code finds its own files, adds DLL folders and loads libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.loader.process import DEFAULT_FOLDERS, OWN_FOLDER, PLAIN
+from buildcheck.analysis.loader.startup.mentions import CTYPES_CLASSES, CTYPES_INDEXES
+from buildcheck.formats.python.values import (
+    UNKNOWN,
+    Call,
+    FilePath,
+    Imported,
+    Module,
+    Value,
+    as_path,
+    as_text,
+    new_object,
+)
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.startup.session import Session
+
+_KERNEL32 = "ctypes.windll.kernel32"
+
+
+def _add_folder(session: Session, call: Call) -> Value:
+    folder = session.effects.add_folder(as_path(call.get(0, "path")), call.scope.file)
+
+    def close(closer: Session, _: Call) -> None:
+        if folder and closer.is_certain:
+            closer.effects.process.remove_folder(folder)
+
+    return new_object(close=close)
+
+
+def _load_with_ctypes(session: Session, call: Call) -> Value:
+    target, flags = as_path(call.get(0, "name")), call.keywords.get("winmode")
+    if target.lower() in ("kernel32", "kernel32.dll"):
+        return Imported(_KERNEL32)
+    if not isinstance(flags, int):
+        flags = PLAIN if session.python.version < (3, 8) else OWN_FOLDER | DEFAULT_FOLDERS
+    return session.load_library(target, flags, call)
+
+
+def _load_with_kernel32(session: Session, call: Call) -> Value:
+    flags = call.get(2, default=PLAIN)
+    return session.load_library(
+        as_path(call.first), flags if isinstance(flags, int) else OWN_FOLDER | DEFAULT_FOLDERS, call
+    )
+
+
+def _package_folder(session: Session, call: Call) -> Value:
+    module = call.first if isinstance(call.first, Module) else session.import_named(call)
+    return FilePath(module.folder) if isinstance(module, Module) and module.folder else UNKNOWN
+
+
+def _find_spec(session: Session, call: Call) -> Value:
+    found = session.find_module(as_text(call.first), call)
+    if not found:
+        return UNKNOWN
+    return new_object(origin=found.file or None, submodule_search_locations=[found.folder] if found.folder else None)
+
+
+def _run_text(session: Session, call: Call) -> Value:
+    if session.sources.mentions_loading(call.scope.file):
+        session.lose_track(call.scope.file)
+    return UNKNOWN
+
+
+CALLS: dict[str, Callable[[Session, Call], Value]] = {
+    "os.add_dll_directory": _add_folder,
+    **{f"{_KERNEL32}.{name}": _add_folder for name in ("AddDllDirectory", "SetDllDirectoryW")},
+    **{f"ctypes.{name}": _load_with_ctypes for name in CTYPES_CLASSES},
+    **{f"ctypes.{name}.{how}": _load_with_ctypes for name in CTYPES_INDEXES for how in ("LoadLibrary", "__getitem__")},
+    **{f"{_KERNEL32}.LoadLibrary{kind}": _load_with_kernel32 for kind in ("A", "W", "ExA", "ExW")},
+    "importlib.resources.files": _package_folder,
+    "importlib.util.find_spec": _find_spec,
+    "sysconfig.get_path": lambda session, call: session.site if call.first in ("platlib", "purelib") else UNKNOWN,
+    "site.getsitepackages": lambda session, _: [session.constants["sys.prefix"], session.site],
+    **dict.fromkeys(("exec", "eval"), _run_text),
+}

@@ -1,0 +1,1 @@
+"""Python source, evaluated as Windows would run it, without running any of it."""

@@ -1,0 +1,262 @@
+"""The evaluator for a setup script: the host's variables and files, and what the script asks of them."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from buildcheck.core import paths
+from buildcheck.core.findings import Location
+from buildcheck.formats.python.evaluator import Evaluator
+from buildcheck.formats.python.files import Listing
+from buildcheck.formats.python.library import always
+from buildcheck.formats.python.source import Sources, last_name
+from buildcheck.formats.python.state import MAX_STEPS, Jump
+from buildcheck.formats.python.values import (
+    GAP,
+    UNKNOWN,
+    Call,
+    Failure,
+    Function,
+    Imported,
+    Instance,
+    Module,
+    Scope,
+    Text,
+    Value,
+    as_text,
+    is_text,
+)
+from buildcheck.knowledge import setup_scripts as known
+from buildcheck.machine.base import Machine
+from buildcheck.project.setup_script.model import BuildHost, Mention, ProgramUse, Refusal
+
+_MAX_MODULES = 60
+_MAX_TOPICS = 8
+_BROAD_TOPICS = ("python", "architecture", "platform")
+_PRINTERS = ("print", "write", "error", "warn", "warning", "fatal", "critical")
+# Any of these may leave files behind that the script goes on to look for.
+_WRITERS = ("copy", "make", "mk", "extract", "unpack", "write", "rename", "move", "urlretrieve", "touch", "symlink")
+# The fact that a call of setup() has returned.
+SETUP_DONE = ("setup", "")
+
+
+class Finished(Exception):
+    """The script is sure to exit here, after its build."""
+
+
+class _Item(NamedTuple):
+    path: str
+    is_folder: bool
+
+
+class Script(Evaluator):
+    """`library` finds the model of a call, by its dotted name."""
+
+    def __init__(
+        self, machine: Machine, path: str, host: BuildHost, library: Callable[[Script, Imported, Call], Value]
+    ) -> None:
+        super().__init__("must", host.python_version, host.arch, [paths.parent(path)])
+        self.machine, self.host, self.sources, self._library = machine, host, Sources(machine), library
+        self.folder = self.cwd = paths.parent(path)
+        self.constants |= known.torch_constants(host.torch_version, host.torch_cuda, host.cuda_home)
+        answers = known.torch_answers(host.torch_version, host.torch_cuda, host.has_gpu)
+        self.constants |= {name: always(answer) for name, answer in answers.items()}
+        if host.variables is not None:
+            self.constants["sys.argv"] = ["setup.py", "bdist_wheel"]
+        self._variables = {name.upper(): value for name, value in (host.variables or {}).items()}
+        self._listings: dict[str, Listing] = {}
+        self.trees: list[ast.Module] = []
+        # Each with the name of its constructor.
+        self.extensions: dict[Instance, str] = {}
+        self.setup_calls: list[Value] = []
+        self.imports: dict[str, Location] = {}
+        self.variables_read: dict[str, Mention] = {}
+        self.programs: list[ProgramUse] = []
+        self.refusals: list[Refusal] = []
+        self.patches_compiler = self.may_have_written = self.may_have_finished = False
+        self.is_refused = self.is_refused_before_setup = False
+        self._printed = ""
+        # What values have depended on: all that was read so far, each name, and each condition that leads here.
+        self._consulted: list[str] = []
+        self._origins: dict[str, tuple[str, ...]] = {
+            name.rpartition(".")[2]: (topic,) for name, topic in known.TOPICS.items() if name != "os.name"
+        }
+        self._conditions: list[tuple[str, ...]] = []
+
+    def note_need(self, kind: str, name: Value, error: str) -> None:
+        """The build needs this, unless it can go on after the error that its absence raises."""
+        if not self.is_forgiven(error):
+            self.store(self.facts, (kind, name), True)
+
+    def is_sure_need(self, kind: str, name: Value) -> bool:
+        return self.facts.get((kind, name)) is True and not self.may_have_finished
+
+    def consult(self, topic: str) -> None:
+        self._consulted.append(topic)
+
+    def fail_over(self, topic: str, failure: Failure, *, only_if_caught: bool = False) -> None:
+        if not only_if_caught or self.landing_for(Jump("raise", failure)):
+            self._conditions.append((topic,))
+            self.fail(failure)
+            self._conditions.pop()
+
+    def uncaught(self, failure: Failure) -> None:
+        if self.facts.get(SETUP_DONE) is True:
+            if self.is_certain:
+                raise Finished
+            self.may_have_finished = True
+            return
+        # What is read after a sure refusal would never run.
+        is_certain = self.is_certain and not self.may_have_finished and not self.is_refused
+        message = failure.message if failure.message.strip(GAP) else self._printed or failure.kind
+        tested = tuple(dict.fromkeys(topic for topics in reversed(self._conditions) for topic in topics))
+        location = failure.location or Location(self.folder)
+        if message or is_certain:
+            self.refusals.append(Refusal(" ".join(message.replace(GAP, "...").split()), location, tested, is_certain))
+        self.is_refused |= is_certain
+        self.is_refused_before_setup |= is_certain and not self.setup_calls
+
+    def listing(self, folder: str) -> Listing:
+        """Without a host, what lies outside the project belongs to this machine only."""
+        if folder not in self._listings:
+            is_visible = self.host.variables is not None or paths.relative(folder, self.folder) is not None
+            entries = self.machine.entries(folder) if is_visible else []
+            self.spend(20 + len(entries) // 4)
+            self._listings[folder] = {name.lower(): _Item(paths.join(folder, name), kind) for name, kind in entries}
+        return self._listings[folder]
+
+    def is_sure_of_absence(self, path: str) -> bool:
+        if paths.suffix(path) == ".exe":
+            self.look_for_program(path, Location(paths.join(self.folder, "setup.py")))
+        else:
+            self.consult(f"file:{path}")
+        return self.host.variables is not None and not self.may_have_written
+
+    def look_for_program(self, command: str, location: Location) -> None:
+        self.programs.append(ProgramUse(program_name(command), location, is_run=False))
+        self.consult(f"program:{program_name(command)}")
+
+    def get_variable(self, name: str, call: Call) -> Value:
+        self.variables_read.setdefault(name, Mention(name, call.location, self.is_certain))
+        if name != "PATH":
+            self.consult(f"variable:{name}")
+        if ("variable", GAP) in self.facts:
+            return UNKNOWN
+        return self.facts.get(("variable", name), UNKNOWN if self.host.variables is None else self._variables.get(name))
+
+    def set_variable(self, name: str, value: Value) -> None:
+        self.store(self.facts, ("variable", name if is_text(name) else GAP), value)
+
+    def variables_set(self) -> Mapping[str, str]:
+        values = {name: value for (kind, name), value in self.facts.items() if kind == "variable" and name != GAP}
+        return {name: str(value) if is_text(value) else "" for name, value in values.items()}
+
+    def find_module(self, dotted: str, call: Call) -> Module | None:
+        module = None if dotted in known.COPIED_HELPERS else super().find_module(dotted, call)
+        # A bare folder does not hide an installed package of its name, unless it holds Python files.
+        return module if module and (module.file or any(map(_is_python, self.listing(module.folder)))) else None
+
+    def load(self, module: Module, call: Call) -> None:
+        if len(self.trees) <= _MAX_MODULES and self.steps < MAX_STEPS // 2:
+            self.spend(len(self.sources.text(module.file)) // 20)
+            if tree := self.sources.tree(module.file):
+                self.run_module(module, tree)
+
+    def run_module(self, module: Module, tree: ast.Module) -> None:
+        self.trees.append(tree)
+        super().run_module(module, tree)
+
+    def require(self, dotted: str, call: Call) -> Value:
+        top = dotted.partition(".")[0]
+        if module := self.import_module(dotted, call):
+            return module
+        missing = Failure("ModuleNotFoundError", f"No module named '{top}'", call.location)
+        if top in known.UNIX_MODULES:
+            self.fail_over("platform", missing)
+        elif self.host.variables is not None and self.host.python_version >= known.REMOVED_MODULES.get(top, (99,)):
+            self.fail_over("python", missing)
+        elif top not in sys.stdlib_module_names and top not in ("setuptools", "distutils"):
+            self._require_distribution(top, missing, call)
+        return Imported(dotted)
+
+    def _require_distribution(self, top: str, missing: Failure, call: Call) -> None:
+        if top and not self.modules.get(top) and top not in known.COPIED_HELPERS:
+            self.imports.setdefault(top, call.location)
+            self.note_need("module", top, missing.kind)
+        if top != known.TORCH or self.host.torch_version is None:
+            self.risks += 1
+        elif not self.host.torch_version:
+            self.fail_over(f"module:{top}", missing, only_if_caught=True)
+
+    def call_imported(self, callee: Imported, call: Call) -> Value:
+        if callee.last in _PRINTERS and isinstance(call.first, str):
+            self._printed = f"{self._printed} {' '.join(map(as_text, call.arguments))}"[:2000]
+        result = self._library(self, callee, call)
+        return super().call_imported(callee, call) if result is NotImplemented else result
+
+    def call_unknown(self, dotted: str, call: Call) -> Value:
+        module, _, last = dotted.rpartition(".")
+        is_opened_to_write = last == "open" and not as_text(call.get(0 if module else 1, "mode", "r")).startswith("r")
+        is_writer = last.startswith(_WRITERS) and not module.startswith(("sys.", "os.environ", "copy"))
+        self.may_have_written |= is_opened_to_write or is_writer
+        return super().call_unknown(dotted, call)
+
+    def set_attribute(self, owner: Value, name: str, value: Value) -> None:
+        self.patches_compiler |= isinstance(owner, Imported) and "compiler" in owner.name.lower()
+        super().set_attribute(owner, name, value)
+
+    def merge_names(self, one: Imported, other: Imported) -> Imported | None:
+        either = known.either_constructor(one.last, other.last)
+        return super().merge_names(one, other) or (Imported(either) if either else None)
+
+    def outside_value(self, dotted: str) -> Value:
+        if dotted == "os.name":
+            self.consult(known.TOPICS[dotted])
+        return super().outside_value(dotted)
+
+    def _constant(self, node: ast.Constant, scope: Scope) -> Value:
+        return Text(node.value, Location(scope.file, node.lineno)) if isinstance(node.value, str) else node.value
+
+    def evaluate(self, node: ast.expr, scope: Scope) -> Value:
+        self._consulted += self._origins.get(last_name(node), ())
+        return super().evaluate(node, scope)
+
+    def _topics_since(self, start: int) -> tuple[str, ...]:
+        """The latest first, and what is particular before what is broad."""
+        topics = sorted(dict.fromkeys(reversed(self._consulted[start:])), key=_BROAD_TOPICS.__contains__)[:_MAX_TOPICS]
+        self._consulted[start:] = topics[::-1]
+        return tuple(topics)
+
+    def decide(self, test: ast.expr, scope: Scope) -> bool | None:
+        start = len(self._consulted)
+        verdict = super().decide(test, scope)
+        self._conditions.append(self._topics_since(start))
+        self._printed = ""
+        return verdict
+
+    def run_statement(self, node: ast.stmt, scope: Scope) -> None:
+        start, depth = len(self._consulted), len(self._conditions)
+        super().run_statement(node, scope)
+        if isinstance(node, ast.Assign):
+            self._consulted[start:start] = self._conditions[depth - 1] if depth else ()
+            self._origins.update(dict.fromkeys(filter(None, map(last_name, node.targets)), self._topics_since(start)))
+        # What follows `if ...: return` depends on that condition too.
+        is_guard = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return)
+        del self._conditions[depth + 1 if is_guard else depth :]
+
+    def call_function(self, function: Function, call: Call) -> Value:
+        depth = len(self._conditions)
+        result = super().call_function(function, call)
+        del self._conditions[depth:]
+        return result
+
+
+def program_name(command: str) -> str:
+    return paths.name(command).lower().removesuffix(".exe")
+
+
+def _is_python(name: str) -> bool:
+    return name.endswith(".py") or "." not in name
