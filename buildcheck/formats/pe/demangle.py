@@ -42,12 +42,12 @@ def readable(symbol: str) -> str:
 def _itanium(symbol: str) -> str | None:
     if (start := re.match(r"_Z(NK?)?(St)?(?=\d)", symbol)) is None:
         return None
-    parts, at = ["std"] * bool(start[2]), start.end()
+    parts, at = ["std"] if start[2] else [], start.end()
     while (length := re.match(r"\d{1,4}", symbol[at : at + 4])) and (start[1] or at == start.end()):
         at += length.end() + int(length[0])
         parts.append(symbol[at - int(length[0]) : at])
     if start[1] and symbol[at : at + 1] in ("C", "D"):
-        parts.append("~" * (symbol[at] == "D") + parts[-1])
+        parts.append(f"~{parts[-1]}" if symbol[at] == "D" else parts[-1])
     elif start[1] and symbol[at : at + 1] != "E":
         return None
     return "::".join(parts)
@@ -62,7 +62,8 @@ class _Parser:
 
     def _take(self, prefix: str) -> bool:
         found = self._text.startswith(prefix, self._at)
-        self._at += len(prefix) * found
+        if found:
+            self._at += len(prefix)
         return found
 
     def _next(self) -> str:
@@ -85,7 +86,7 @@ class _Parser:
         while not self._take("@"):
             parts.append(self._part())
         if parts[0][0] in "\0\1":  # A constructor or destructor takes its class's name.
-            parts[0] = "~" * (parts[0][0] == "\1") + parts[1] + parts[0][1:]
+            parts[0] = ("~" if parts[0][0] == "\1" else "") + parts[1] + parts[0][1:]
         return _bounded("::".join(reversed(parts)))
 
     def _part(self, *, is_symbol: bool = False) -> str:
@@ -148,7 +149,8 @@ class _Parser:
                     break
                 start = self._at
                 parameters.append(self._types[int(self._next())] if self._text[start].isdigit() else self._type())
-                self._types += parameters[-1:] * (self._at - start > 1)
+                if self._at - start > 1:
+                    self._types.append(parameters[-1])
         self._take("_E") or self._take("Z")  # The exception specification.
         return result, _bounded(f"({', '.join(parameters)})")
 
@@ -158,7 +160,7 @@ class _Parser:
                 return name
         if self._take("?") or self._take("$$C"):
             is_const = self._qualifiers()
-            return self._type() + " const" * is_const
+            return self._type() + (" const" if is_const else "")
         if self._take("$$A6"):
             return "".join(self._function())
         if any(self._take(kind) for kind in ("T", "U", "V", "W4")):

@@ -15,6 +15,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
+from buildcheck.analysis.fixes.targets import build_anyway, build_faults
+from buildcheck.analysis.fixes.wheels import use_python
 from buildcheck.analysis.imports.hooks import refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
@@ -26,10 +28,11 @@ from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
+from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.wording import listed
+from buildcheck.core.wording import first_of, listed
 from buildcheck.knowledge import loader_messages as windows
 from buildcheck.rules.loading.bad_image import was_run_as_program
 from buildcheck.rules.loading.python_mismatch import mismatch_findings
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.targets.installation import Installation
 
 RULE = Rule(on_machine="confirmed")
 # In 32-bit code every C name has an underscore in front. These have no private twin that is spelled so.
@@ -93,6 +97,27 @@ def compiler_and_python_differ(match: Match, log: LogContext) -> Cause:
 @refused_load(216)
 def machine_type_mismatch(refused: RefusedLoad) -> Finding:
     return refused.unexplained("arch-mismatch")
+
+
+@target_check
+def wheel_for_another_platform(installation: Installation) -> Iterator[Finding]:
+    python = installation.python
+    if missing := installation.missing_for("architecture"):
+        yield Finding(
+            "arch-mismatch",
+            "error" if any(each.will_fail for each in missing) else "warning",
+            ", ".join(each.name for each in missing),
+            f"this Python is {python.arch}, and only x64 has a wheel of {listed(each.label for each in missing)}",
+            evidence=tuple(first_of([line for each in missing for line in each.askers], 6)),
+            notes=tuple(build_faults(missing)),
+            fixes=(use_python(python.release, python, "which has the wheels", "x64"), *build_anyway(missing)),
+        )
+    for wheel in installation.foreign_wheels:
+        platforms = sorted({tag.platform for tag in wheel.tags})
+        if "any" not in platforms and python.platform_tag not in platforms:
+            fix = Fix(f"get the wheel of {wheel.name} that has {python.platform_tag} in its name")
+            message = f"{wheel.filename} is for {listed(platforms)}, and this Python is for {python.platform_tag}"
+            yield Finding("arch-mismatch", "error", wheel.name, message, fixes=(fix,))
 
 
 @load_check("architecture", stage="files")

@@ -17,6 +17,8 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.python import install_debug_python
+from buildcheck.analysis.fixes.targets import ask_for
+from buildcheck.analysis.fixes.wheels import use_python
 from buildcheck.analysis.imports.hooks import caught_import, failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
@@ -29,6 +31,7 @@ from buildcheck.analysis.loader.diagnosis.modules import mismatch_of
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.wording import counted, listed
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.targets.installation import Installation
 
 
 @log_pattern(
@@ -69,6 +73,29 @@ def passed_over(context: LoadContext, name: str, folders: list[str]) -> Iterator
                 mismatch = image and mismatch_of(context, item.path, image, context.python)
                 if mismatch and mismatch.severity == "error":
                     yield from mismatch_findings(context, [mismatch])
+
+
+@target_check
+def release_for_another_python(installation: Installation) -> Iterator[Finding]:
+    python = installation.python
+    for each in installation.missing_for("old python"):
+        assert each.alternatives
+        nearest, pythons = each.alternatives.nearest, each.alternatives.pythons
+        remedies = (
+            [ask_for(installation, {each.name: nearest}, "the nearest that runs on this Python")] if nearest else []
+        )
+        if pythons:
+            remedies.append(use_python(pythons[0], python, f"the oldest that {each.label} has a wheel for"))
+        needed = each.requires_python or listed(pythons, joiner="or")
+        message = f"{each.label} needs Python {needed}, and this is {python.release}"
+        remedies = remedies or [Fix(f"use Python {needed}")]
+        yield Finding("python-mismatch", "error", each.name, message, tuple(each.askers), fixes=tuple(remedies))
+    for wheel in installation.foreign_wheels:
+        if any(tag.platform in ("any", python.platform_tag) for tag in wheel.tags):
+            fix = Fix(f"get the wheel of {wheel.name} for {python.label}, which has {python.tag} in its name")
+            message = f"{wheel.filename} is not for Python {python.release}"
+            evidence = (f"it requires Python {wheel.requires_python}",) if wheel.requires_python else ()
+            yield Finding("python-mismatch", "error", wheel.name, message, evidence, fixes=(fix,))
 
 
 @load_check("Python version", stage="files")
