@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command or not command[0]:
         raise BuildcheckError("there is no command to run. For example: buildcheck run -- pip install .")
-    from buildcheck.commands.run import RunOptions, run_build
+    from buildcheck.commands.builds.options import RunOptions
+    from buildcheck.commands.run import run_build
 
     options = RunOptions(
         requirements=requirements_from(arguments),

@@ -12,7 +12,8 @@ from buildcheck.analysis.logs.confirmation import confirm_on_machine
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.commands.builds.artifacts import binaries_under, inspect_named, inspect_new
 from buildcheck.commands.builds.command import command_line, find_program, python_behind
-from buildcheck.commands.builds.reports import combined, no_preflight
+from buildcheck.commands.builds.options import RunOptions
+from buildcheck.commands.builds.reports import combined, no_preflight, without_errors
 from buildcheck.commands.builds.transcript import Transcript
 from buildcheck.commands.env import check_environment, solved_environment
 from buildcheck.commands.inspect import InspectOptions
@@ -31,35 +32,22 @@ from buildcheck.project.requirements import BuildRequirements
 _LOG_NAME = "the build's output"
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    requirements: BuildRequirements = field(default_factory=BuildRequirements)
-    inspect: InspectOptions = field(default_factory=InspectOptions)
-    artifacts: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    keep_going: bool = False
-    activate: bool = False
-    # Whether standard output is kept for the report.
-    keeps_stdout: bool = False
-
-
 class Result(NamedTuple):
     report: Report
     # None if the preflight stopped the build.
     build_status: int | None
 
 
-class _Preflight(NamedTuple):
-    report: Report
-    # The machine as the build sees it.
-    machine: Machine
-    python: Interpreter | None = None
-
-
 def run_build(machine: Machine, command: Sequence[str], options: RunOptions) -> Result:
     title = "`" + shortened(mask_credentials(" ".join(command)), 60) + "`"
-    with progress.shown("checking the toolchain"):
-        preflight, seen, python = _preflight(machine, command[0], options)
+    if machine.is_windows:
+        from buildcheck.commands.builds.preflight import prepare
+
+        with progress.shown("checking the toolchain"):
+            preflight, seen, python = prepare(machine, command, options)
+    else:
+        reason = "this is not Windows, so --activate does nothing" if options.activate else "this is not Windows"
+        preflight, seen, python = no_preflight(reason), machine, None
     errors = preflight.ignoring(options.ignore).errors
     if errors and not options.keep_going:
         not_run = _build_report("skipped", "not started, because of the errors below; --keep-going starts it anyway")
@@ -84,41 +72,8 @@ def run_build(machine: Machine, command: Sequence[str], options: RunOptions) -> 
             made = inspect_named(machine, options.artifacts, inspect)
         else:
             made = inspect_new(machine, before, inspect)
-    return Result(combined("run", title, [_disproved(preflight), _build_report("passed", "succeeded"), gaps, *made]), 0)
-
-
-def _preflight(machine: Machine, program: str, options: RunOptions) -> _Preflight:
-    if not machine.is_windows:
-        reason = "this is not Windows, so --activate does nothing" if options.activate else "this is not Windows"
-        return _Preflight(no_preflight(reason), machine)
-    try:
-        given = python_behind(machine, find_program(machine, program))
-    except BuildcheckError:
-        if not options.activate:  # The toolchain may bring the program, as it does nmake.
-            raise
-        given = None
-    try:
-        python = find_python(machine, options.inspect.python or given, options.inspect.running)
-    except BuildcheckError as error:
-        if options.inspect.python or not options.keep_going:
-            raise
-        return _Preflight(no_preflight(str(error)), machine)
-    seen, unsolved = machine, None
-    if options.activate:
-        try:
-            variables = solved_environment(machine, python, options.requirements)
-        except BuildcheckError as error:
-            unsolved = error
-        else:
-            seen = copy(machine)
-            seen.environment = Environment(variables)
-    report = check_environment(seen, python, options.requirements)
-    if unsolved and not options.keep_going and not report.ignoring(options.ignore).errors:
-        raise unsolved
-    activation = [Check("--activate", "skipped", str(unsolved))] if unsolved else []
-    inventory = (replace(section, verbose_only=True) for section in report.sections)
-    sections = (Section("Preflight", (f"for {report.target}",)), *inventory)
-    return _Preflight(replace(report, checks=(*report.checks, *activation), sections=sections), seen, python)
+    disproved = without_errors(preflight, "the build succeeded all the same")
+    return Result(combined("run", title, [disproved, _build_report("passed", "succeeded"), gaps, *made]), 0)
 
 
 def _build_report(status: Status, detail: str, findings: Sequence[Finding] = ()) -> Report:
@@ -139,14 +94,3 @@ def _after_failure(preflight: Report, causes: list[Finding], status: int) -> lis
     code = f"0x{status & 0xFFFFFFFF:08X}" if status < -255 else str(status)
     failure = _build_report("failed", f"failed with status {code}", [*findings, *others])
     return [replace(preflight, findings=()), failure]
-
-
-def _disproved(preflight: Report) -> Report:
-    """An error says that the build will fail, and it has not."""
-    note = "the build succeeded all the same"
-    findings = (
-        replace(each, severity="warning", notes=(*each.notes, note)) if each.severity == "error" else each
-        for each in preflight.findings
-    )
-    checks = (replace(check, essential=False) for check in preflight.checks)
-    return replace(preflight, findings=tuple(findings), checks=tuple(checks))

@@ -15,6 +15,7 @@ from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import SetVariable
+from buildcheck.environment.facts import Facts
 from buildcheck.environment.gather import gather_facts
 from buildcheck.environment.gather.cuda import CCBIN_OPTION
 from buildcheck.environment.gather.settings import NVCC_OPTION_VARIABLES
@@ -57,8 +58,11 @@ class Activation:
     remaining: tuple[Fix, ...]
 
 
-def activate(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Activation:
-    build = plan_build(gather_facts(machine, python), requirements)
+def activate(
+    machine: Machine, python: Interpreter, requirements: BuildRequirements, facts: Facts | None = None
+) -> Activation:
+    """For the project in `facts`; by default, the one in the current folder."""
+    build = plan_build(facts or gather_facts(machine, python), requirements)
     if build.facts.msvc is None:
         raise BuildcheckError(f"the compilers could not be listed: {build.facts.unknown['msvc']}")
     if build.cuda and build.cuda.is_optional and not solve(build):

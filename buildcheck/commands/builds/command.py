@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
@@ -14,6 +15,7 @@ from buildcheck.machine.foreground import is_executable
 _BATCH_SUFFIXES = (".bat", ".cmd")
 _PROGRAM_SUFFIXES = (".com", ".exe", *_BATCH_SUFFIXES)
 _PYTHON = re.compile(r"python[\d.]*t?w?(_d)?\.exe")
+_LAUNCHER_VERSION = re.compile(r"-(\d|V:)")
 _PIP = re.compile(r"pip[\d.]*\.exe")
 
 
@@ -54,10 +56,30 @@ def command_line(machine: Machine, program: str, arguments: Sequence[str]) -> Se
     return f'"{cmd}" /d /v:off /s /c "{" ".join(map(cmd_word, [program, *arguments]))}"'
 
 
-def python_behind(machine: Machine, program: str) -> str | None:
-    """The interpreter that will do the build, where the command is a Python or its pip."""
+def python_behind(machine: Machine, program: str, arguments: Sequence[str]) -> str | None:
+    """The interpreter that will do the build, where the command tells."""
     name, folder = paths.name(program).lower(), paths.parent(program)
+    if name == "uv.exe" or _PIP.fullmatch(name) or "pip" in arguments[:3]:
+        words = [part for word in arguments for part in word.split("=", 1)]
+        chosen = (machine.absolute(value) for option, value in pairwise(words) if option in ("--python", "-p"))
+        if found := next((path for path in chosen if machine.is_file(path) or machine.is_folder(path)), None):
+            return found
     if _PYTHON.fullmatch(name):
         return program
+    if name == "py.exe":
+        return _launched_python(machine, program, arguments)
+    if name == "uv.exe" and not any(active in machine.environment for active in ("VIRTUAL_ENV", "CONDA_PREFIX")):
+        return next(filter(machine.is_file, [machine.absolute(".venv/Scripts/python.exe")]), None)
     beside = (paths.join(folder, "python.exe"), paths.join(folder, "..", "python.exe"))
     return next(filter(machine.is_file, beside), None) if _PIP.fullmatch(name) else None
+
+
+def _launched_python(machine: Machine, launcher: str, arguments: Sequence[str]) -> str | None:
+    """Only `py` knows which Python `py -3.12` is."""
+    version = [word for word in arguments[:1] if _LAUNCHER_VERSION.match(word)]
+    if not version:
+        return launcher
+    code = "import sys; sys.stdout.buffer.write(sys.executable.encode())"
+    environment = machine.environment.changed({"PYTHON_MANAGER_AUTOMATIC_INSTALL": "false"})
+    outcome = machine.run([launcher, *version, "-I", "-S", "-c", code], timeout=20, environment=environment)
+    return outcome.stdout.decode("utf-8", "replace") if outcome.status == 0 else None

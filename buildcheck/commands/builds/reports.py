@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from buildcheck.core.findings import Check, Report, Section
 
@@ -20,3 +21,13 @@ def combined(command: str, target: str, reports: Sequence[Report]) -> Report:
 def no_preflight(reason: str) -> Report:
     checks = (Check("preflight", "skipped", reason),)
     return Report("env", "", (), checks, (Section("Preflight", (f"skipped: {reason}",)),))
+
+
+def without_errors(preflight: Report, note: str) -> Report:
+    """An error says that the build will fail. `note` says why it may not, or has not."""
+    findings = (
+        replace(each, severity="warning", notes=(*each.notes, note)) if each.severity == "error" else each
+        for each in preflight.findings
+    )
+    checks = (replace(check, essential=False) for check in preflight.checks)
+    return replace(preflight, findings=tuple(findings), checks=tuple(checks))
