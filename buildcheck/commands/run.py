@@ -4,30 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from buildcheck.analysis.logs.confirmation import confirm_on_machine
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.commands.builds.artifacts import binaries_under, inspect_named, inspect_new
-from buildcheck.commands.builds.command import command_line, find_program, python_behind
+from buildcheck.commands.builds.command import command_line, find_program
 from buildcheck.commands.builds.options import RunOptions
 from buildcheck.commands.builds.reports import combined, no_preflight, without_errors
 from buildcheck.commands.builds.transcript import Transcript
-from buildcheck.commands.env import check_environment, solved_environment
-from buildcheck.commands.inspect import InspectOptions
 from buildcheck.core import progress
 from buildcheck.core.console import write_text
 from buildcheck.core.credentials import mask_credentials
-from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Check, Finding, Report, Section, Status
 from buildcheck.core.wording import counted, shortened
-from buildcheck.environment.discovery import find_python
-from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
-from buildcheck.machine.environment import Environment
-from buildcheck.project.requirements import BuildRequirements
 
 _LOG_NAME = "the build's output"
 

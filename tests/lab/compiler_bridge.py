@@ -1,15 +1,18 @@
-"""A cl.exe and a link.exe for Wine that hand their work to Debian's MinGW-w64, since there is no MSVC to test with.
+"""A cl.exe and a link.exe for Wine that hand their work to real compilers, since there is no MSVC to test with.
 
-The stand-in program leaves its command in a mailbox folder and waits. A thread here turns MSVC's options into
-GCC's, runs the real compiler and answers.
+The stand-in program leaves its command in a mailbox folder and waits, and a thread here runs it. C goes to clang-cl
+and lld-link, with MSVC's own options unchanged and Wine's C headers. Those lack a C++ library, so C++ goes to MinGW-w64
+with the options translated.
 """
 
+import os
+import re
 import subprocess
 import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.lab.setup import program
+from tests.lab.setup import llvm_tool, package_folder, program
 
 _MAILBOX = "C:\\Tools\\mailbox"
 _FORWARDER = r"""
@@ -36,7 +39,7 @@ _SAME = {"/c": ["-c"], "/O2": ["-O2"], "/DLL": ["-shared", "-static"]}
 _WITH_PATH = {"-I": "-I", "/Fo": "-o", "/OUT:": "-o", "/LIBPATH:": "-L"}
 
 
-def _mingw(name):
+def mingw(name):
     return program(f"x86_64-w64-mingw32-{name}-posix", "g++-mingw-w64-x86-64-posix")
 
 
@@ -47,7 +50,8 @@ def real_compiler(installs, folder):
     mailbox.mkdir(parents=True)
     for tool in ("cl.exe", "link.exe"):
         options = ["-xc", "-", '-DMAILBOX="C:/Tools/mailbox"', "-o", installs.host_path(f"{folder}\\{tool}")]
-        subprocess.run([_mingw("gcc"), *options], input=_FORWARDER, text=True, check=True)
+        subprocess.run([mingw("gcc"), *options], input=_FORWARDER, text=True, check=True)
+    _make_c_library(mailbox)
     stop = threading.Event()
 
     def serve():
@@ -67,14 +71,38 @@ def real_compiler(installs, folder):
         server.join()
 
 
+def _make_c_library(folder):
+    """The two libraries that /MD names: an entry point, and what the trial calls in the Universal CRT."""
+    (folder / "entry.c").write_text("int _DllMainCRTStartup(void *self, unsigned reason, void *more) { return 1; }")
+    (folder / "ucrt.def").write_text("LIBRARY ucrtbase.dll\nEXPORTS\nstrtol\n")
+    for tool, *arguments in (
+        ("clang", "--driver-mode=cl", "/c", "/Zl", "entry.c"),
+        ("llvm-lib", "entry.obj", "/out:msvcrt.lib"),
+        ("llvm-dlltool", "-m", "i386:x86-64", "-d", "ucrt.def", "-l", "oldnames.lib"),
+    ):
+        subprocess.run([llvm_tool(tool), *arguments], cwd=folder, check=True)
+
+
 def _answer(installs, folder, tool, *arguments):
     def here(path):
         if path[1:2] != ":":
             return path
         return str(installs.host_path(path) if path[0] == "C" else Path(path[2:].replace("\\", "/")))
 
+    def relative(word):
+        """clang-cl would take /work/a.c for an option."""
+        return re.sub(r"[CZ]:\\.*", lambda path: os.path.relpath(here(path[0]), here(folder)), word)
+
     is_link = tool.lower().endswith("link.exe")
-    command = [_mingw("g++" if is_link or "/EHsc" in arguments else "gcc"), "-DMS_WIN64"]
+    if "trial_c.obj" in " ".join(arguments):
+        command = [llvm_tool("lld-link")] if is_link else [llvm_tool("clang"), "--driver-mode=cl", "-D_UCRT"]
+        headers = package_folder("/usr/include/wine/wine", "libwine-dev")
+        variables = {"INCLUDE": f"{headers}/msvcrt;{headers}/windows", "LIB": here(_MAILBOX)}
+        done = subprocess.run(
+            [*command, *map(relative, arguments)], cwd=here(folder), env=variables, capture_output=True
+        )
+        return bytes([done.returncode]) + done.stdout + done.stderr
+    command = [mingw("g++"), "-DMS_WIN64"]
     for word in arguments:
         if prefix := next((each for each in _WITH_PATH if word.startswith(each)), None):
             command.append(_WITH_PATH[prefix] + here(word[len(prefix) :]))
@@ -83,5 +111,6 @@ def _answer(installs, folder, tool, *arguments):
         elif word not in _WITHOUT_EFFECT:
             command += _SAME.get(word, [here(word)])
     # MSVC learns of the import library from a pragma in pyconfig.h.
-    done = subprocess.run([*command, *["-lpython312"] * is_link], cwd=here(folder), capture_output=True)
+    libraries = ["-lpython312"] if is_link else []
+    done = subprocess.run([*command, *libraries], cwd=here(folder), capture_output=True)
     return bytes([done.returncode]) + done.stdout + done.stderr

@@ -78,6 +78,13 @@ def program(name, *packages, folders=()):
     return find() or unavailable(f"{name} is not installed (on Debian or Ubuntu: apt-get install {' '.join(packages)})")
 
 
+def package_folder(path, package):
+    """A folder that a Debian package installs."""
+    if not Path(path).is_dir():
+        _apt_install(package)
+    return Path(path) if Path(path).is_dir() else unavailable(f"{path} is absent (apt-get install {package})")
+
+
 def llvm_tool(name):
     folders = [Path("/usr/lib/llvm-19/bin"), Path("C:/Program Files/LLVM/bin")]
     return program(name, "clang-19", "lld-19", "llvm-19", folders=folders)

@@ -56,7 +56,7 @@ def command_line(machine: Machine, program: str, arguments: Sequence[str]) -> Se
     return f'"{cmd}" /d /v:off /s /c "{" ".join(map(cmd_word, [program, *arguments]))}"'
 
 
-def python_behind(machine: Machine, program: str, arguments: Sequence[str]) -> str | None:
+def python_behind(machine: Machine, program: str, arguments: Sequence[str] = ()) -> str | None:
     """The interpreter that will do the build, where the command tells."""
     name, folder = paths.name(program).lower(), paths.parent(program)
     if name == "uv.exe" or _PIP.fullmatch(name) or "pip" in arguments[:3]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from buildcheck.analysis.toolchain.activation import activate
@@ -12,7 +12,6 @@ from buildcheck.commands.builds.command import find_program, python_behind
 from buildcheck.commands.builds.options import RunOptions
 from buildcheck.commands.builds.reports import no_preflight, without_errors
 from buildcheck.commands.env import Preflight, check_facts
-from buildcheck.commands.inspect import InspectOptions
 from buildcheck.commands.targets import check_command
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
@@ -52,10 +51,10 @@ def prepare(machine: Machine, command: Sequence[str], options: RunOptions) -> Pr
         except BuildcheckError as error:
             unsolved = error
     requirements = options.requirements
-    report = check_command(seen, python, requirements, command) or _check_folder(seen, python, requirements, command)
-    # A solver's refusal matters only to a command that may need the toolchain, and whose report does not say why.
-    may_compile = any(check.name == "compiler" for check in report.checks)
-    if unsolved and may_compile and not options.keep_going and not report.ignoring(options.ignore).errors:
+    for_targets = check_command(seen, python, requirements, command)
+    report = for_targets or _check_folder(seen, python, requirements, command)
+    # Targets that pass without a toolchain need none. Of another command, that is not known.
+    if unsolved and not (for_targets or options.keep_going or report.ignoring(options.ignore).errors):
         raise unsolved
     activation = [Check("--activate", "skipped", str(unsolved))] if unsolved else []
     inventory = (replace(section, verbose_only=True) for section in report.sections)

@@ -6,7 +6,9 @@ import zipfile
 
 import pytest
 
-from tests.lab.compiler_bridge import real_compiler
+from buildcheck.machine.probes import probe_path
+from tests.lab.checkout import run
+from tests.lab.compiler_bridge import mingw, real_compiler
 from tests.lab.installs import VSWHERE
 from tests.lab.installs_mendable import MENDABLE
 from tests.lab.setup import windows_wheel
@@ -25,6 +27,18 @@ def test_the_trial_builds_and_imports_real_modules(drive_c):
         report = drive_c.report("--trial")
     statuses = {check["name"]: check["status"] for check in report["checks"]}
     assert (report["findings"], statuses["C trial"], statuses["C++ trial"]) == ([], "passed", "passed")
+
+
+def test_the_cuda_trial_passes_where_the_runtime_finds_no_driver(wine, tmp_path):
+    """CUDA 13's cudaGetErrorName then returns NULL. The host half of the source is compiled against such a runtime."""
+    runtime = "#define __global__\nenum { cudaSuccess };\ninline const char *cudaGetErrorName(int) { return 0; }"
+    (tmp_path / "cuda_runtime.h").write_text(runtime)
+    home = wine.python.parent
+    options = ["-shared", "-static", "-DMS_WIN64", f"-I{tmp_path}", f"-I{home}/include", f"-L{home}/libs"]
+    source = ["-xc++", probe_path("trial_cuda.cu"), "-lpython312"]
+    run(mingw("g++"), *options, *source, "-o", tmp_path / "trial_cuda.pyd")
+    done = wine.run(wine.python, wine.path(probe_path("trial_import.py")), wine.path(tmp_path), "trial_cuda")
+    assert done.stdout.split() == ["buildcheck-answer", "42"], done.stderr
 
 
 def test_a_vswhere_that_hangs_is_given_up_on(drive_c):

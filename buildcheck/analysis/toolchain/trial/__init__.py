@@ -16,6 +16,8 @@ from buildcheck.machine.environment import Environment
 
 
 def with_trial(machine: Machine, build: Build, report: Report) -> Report:
+    if not build.backend.compiles:
+        return replace(report, checks=(*report.checks, Check("trial", "skipped", "no compiler is known to be needed")))
     if reason := _why_not(build, report):
         return replace(report, checks=(*report.checks, Check("trial", "skipped", reason, essential=True)))
     findings, checks = try_modules(machine, build, _environment(machine, build))
@@ -43,7 +45,7 @@ def _environment(machine: Machine, build: Build) -> Environment:
     cc, run, own = build.cc, build.msvc.vcvars, machine.environment
     if cc.route == "vcvars" and run:
         return own.changed(call_vcvarsall(machine, run.script, run.arguments.split(), own).changes)
-    if cc.route == "msbuild" and cc.install and cc.compiler:
+    if cc.route in ("msbuild", "search") and cc.install and cc.compiler:
         toolset = [f"-vcvars_ver={cc.toolset}"] if major(cc.install.version) > 14 else []
         arguments = [vcvars_argument(cc.compiler.host, build.arch), *toolset]
         return own.changed(call_vcvarsall(machine, cc.install.vcvarsall, arguments, own).changes)

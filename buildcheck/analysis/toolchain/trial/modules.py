@@ -30,7 +30,7 @@ class _Stage(NamedTuple):
 def try_modules(machine: Machine, build: Build, environment: Environment) -> tuple[list[Finding], list[Check]]:
     """It stops at the first failure, since the later modules would fail for the same cause."""
     languages = ["C", "C++"]
-    if build.cuda and build.cuda.toolkit and not build.cuda.toolkit.lacking:
+    if build.toolkit:
         languages.append("CUDA")
     findings: list[Finding] = []
     checks: list[Check] = []
@@ -84,7 +84,7 @@ def _stages(
     if python.free_threaded:
         common.append("-DPy_GIL_DISABLED=1")
     libraries = [f"/LIBPATH:{facts.library_folder}"]
-    toolkit = build.cuda.toolkit if build.cuda and language == "CUDA" else None
+    toolkit = build.toolkit if language == "CUDA" else None
     if toolkit:
         options = ["-Xcompiler", runtime, "-Xcompiler", "/EHsc"]
         if major(toolkit.version) >= 10:
@@ -97,7 +97,7 @@ def _stages(
             options.append("/EHsc")
         yield _Stage("compile", [compiler.path, *options, *common, "/c", source, f"/Fo{obj}"], obj)
     beside = paths.join(paths.parent(compiler.path), "link.exe")
-    linker = beside if build.backend.is_cmake else machine.which("link.exe", environment) or beside
+    linker = (build.backend.takes_linker_from_path and machine.which("link.exe", environment)) or beside
     manifest = ["/MANIFEST:EMBED,ID=2", "/MANIFESTUAC:NO"]
     yield _Stage("link", [linker, "/nologo", "/DLL", "/INCREMENTAL:NO", *manifest, *libraries, obj, f"/OUT:{pyd}"], pyd)
     dll_folders = [toolkit.dll_folder] if toolkit and toolkit.dll_folder else []
