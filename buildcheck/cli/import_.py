@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 
 from buildcheck.cli.env import target_python
-from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
+from buildcheck.cli.fixing import add_fix_arguments, check_and_fix
+from buildcheck.cli.reporting import add_python_argument, add_report_arguments, emit, reporting
 from buildcheck.commands.import_ import DEFAULT_TIMEOUT, diagnose_imports
-from buildcheck.core.findings import Report
 from buildcheck.machine.live import windows_machine
 
 
@@ -18,19 +19,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--timeout", type=float, default=DEFAULT_TIMEOUT, metavar="SECONDS", help="default: %(default)g"
     )
     add_python_argument(parser)
+    add_fix_arguments(parser)
     add_report_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def work() -> Report:
+    with reporting(arguments):
         machine = windows_machine("import", "`buildcheck inspect` reads the files, anywhere")
-        python = target_python(machine, arguments)
-        return diagnose_imports(
-            machine,
-            python,
-            arguments.modules,
-            then=arguments.then,
-            timeout=arguments.timeout,
-        )
-
-    return deliver(arguments, "importing", work)
+        python, modules = target_python(machine, arguments), arguments.modules
+        check = partial(diagnose_imports, machine, python, modules, then=arguments.then, timeout=arguments.timeout)
+        statement = f"import {', '.join(modules)}"
+        works, fails = f"{statement} works", f"{statement} still fails"
+        report = check_and_fix(arguments, machine, python, check, activity="importing", works=works, fails=fails)
+        return emit(arguments, report)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from buildcheck.analysis.imports.child import Child
-from buildcheck.analysis.imports.diagnosis import diagnose_trace
-from buildcheck.analysis.imports.replay import Replay
+from buildcheck.analysis.imports.child import captured, run_tracer
+from buildcheck.analysis.imports.diagnosis import diagnose_run
 from buildcheck.analysis.imports.trace import THEN, Trace
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
-from buildcheck.core.findings import Check, Report, Section
+from buildcheck.core.findings import Check, Report
 from buildcheck.core.progress import working_on
 from buildcheck.core.wording import listed
 from buildcheck.environment.interpreter import Interpreter
@@ -29,30 +29,36 @@ def diagnose_imports(
     timeout: float = DEFAULT_TIMEOUT,
     search_path: Sequence[str] = (),
 ) -> Report:
-    _check_request(python, modules, timeout)
-    child = Child(machine, python, modules, then, timeout, search_path)
+    """`search_path` takes the place of the one that the Python would work out for itself."""
+    _check_request(machine, python, modules, timeout)
     working_on(f"importing {listed(modules)}")
-    trace, outcome = child.run()
+    plan = {"modules": list(modules), "then": then, "search_path": list(search_path)}
+    run = run_tracer(machine, python, plan, captured(machine, timeout), flags=["-u"])
     working_on("explaining the import")
-    findings = diagnose_trace(Replay(machine, python, trace), child, outcome)
-    own = tuple(dict.fromkeys(path for path in trace.dlls if not paths.relative(path, machine.system_root)))
-    sections = (Section("Loaded DLLs, besides Windows' own:", own, verbose_only=True, is_block=True),)
-    checks = tuple(_checks(trace, [*modules, THEN] if then else list(modules)))
-    return Report("import", python.executable, findings, checks, sections)
+    report = diagnose_run(machine, python, run, command="import")
+    checks = _checks(run.trace, [*modules, THEN] if then else list(modules))
+    return replace(report, checks=(*checks, *report.checks))
 
 
-def _check_request(python: Interpreter, modules: Sequence[str], timeout: float) -> None:
-    if python.version < (3, 8):
-        raise BuildcheckError(
-            f"{python.executable} is Python {python.release}; `import` needs 3.8 or later. Try `inspect`"
-        )
+def _check_request(machine: Machine, python: Interpreter, modules: Sequence[str], timeout: float) -> None:
     if not modules:
         raise BuildcheckError("name at least one module to import")
     if not 0 < timeout < 1e6:
         raise BuildcheckError("the timeout must be a number of seconds above 0 and under 1,000,000")
     for module in modules:
+        if paths.suffix(module) in (".py", ".pyw", ".exe") and not _is_submodule(machine, python, module):
+            raise BuildcheckError(
+                f"'{module}' is a program, not a module's name. `buildcheck trace {module}` runs it and explains a "
+                "failure; `buildcheck packages` checks the environment and runs nothing"
+            )
         if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", module) or paths.suffix(module) in (".pyd", ".dll", ".whl"):
             raise BuildcheckError(f"'{module}' is not a module's name, such as pkg._core. For a file, use `inspect`")
+
+
+def _is_submodule(machine: Machine, python: Interpreter, name: str) -> bool:
+    """As with a package that has a module named py."""
+    places = (paths.join(site, *name.split(".")) for site in python.site_folders)
+    return any(machine.is_file(place + ".py") or machine.is_folder(place) for place in places)
 
 
 def _checks(trace: Trace, names: list[str]) -> Iterator[Check]:
@@ -60,6 +66,6 @@ def _checks(trace: Trace, names: list[str]) -> Iterator[Check]:
     for name in names:
         title = name if name == THEN else f"import {name}"
         if step := steps.get(name):
-            yield Check(title, "passed" if step.finished and not step.errors else "failed")
+            yield Check(title, "passed" if step.succeeded else "failed")
         else:
             yield Check(title, "skipped", "an earlier import failed or ended the process", essential=True)

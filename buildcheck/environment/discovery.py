@@ -78,6 +78,20 @@ def describe_python(machine: Machine, path: str, *, base_may_be_absent: bool = F
     raise BuildcheckError(f"{executable} is not a working Python: it {failure}")
 
 
+def read_python(machine: Machine, prefix: str) -> Interpreter | None:
+    """The Python of an install or virtual environment, from its files alone. Nothing is run."""
+    executable = _executable_in(machine, prefix)
+    return (_from_folder(machine, executable) or _from_venv_alone(machine, executable)) if executable else None
+
+
+def frozen_python(machine: Machine, folder: str) -> Interpreter | None:
+    """The Python of a frozen application, which is in its folder or in one below, as in PyInstaller's _internal."""
+    for place in (folder, paths.join(folder, "_internal"), paths.join(folder, "lib")):
+        if python := _from_folder(machine, paths.join(place, "python.exe")):
+            return replace(python, executable="", site_folders=(place,))
+    return None
+
+
 def _run_probe(machine: Machine, executable: str) -> Outcome:
     variables = {name: value for name, value in machine.environment.items() if name.upper() not in _LAUNCHER_DOWNLOADS}
     argv = [executable, "-S", "-B", probe_path("interpreter_facts.py")]

@@ -3,8 +3,17 @@
 Sources: ntstatus.h; delayimp.h; the C runtime's documentation of abort.
 """
 
-ACCESS_VIOLATION, ILLEGAL_INSTRUCTION = 0xC0000005, 0xC000001D
+ACCESS_VIOLATION, ILLEGAL_INSTRUCTION, INTERRUPTED = 0xC0000005, 0xC000001D, 0xC000013A
+# The program never started.
+LOADER_FAILURES = {
+    0xC000007B: "a DLL that is damaged or of another architecture",
+    0xC0000135: "a DLL that is missing",
+    0xC0000138: "an ordinal that is missing",
+    0xC0000139: "a function that is missing",
+    0xC0000142: "a DLL whose initialisation failed",
+}
 MEANINGS = {
+    **LOADER_FAILURES,
     3: "an abort",
     0x40000015: "an abort",
     0x80000003: "a breakpoint or failed assertion",
@@ -15,7 +24,7 @@ MEANINGS = {
     0xC0000094: "a division by zero",
     0xC0000096: "a privileged instruction",
     0xC00000FD: "a stack overflow",
-    0xC000013A: "Ctrl-C",
+    INTERRUPTED: "Ctrl-C",
     0xC0000374: "heap corruption",
     0xC0000409: "an abort or a failed security check",
     0xC0000417: "an invalid parameter to the C runtime",

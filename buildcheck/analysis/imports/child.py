@@ -2,62 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from buildcheck.analysis.imports.trace import NativeLoad, Trace, read_trace
+from buildcheck.analysis.imports.trace import SearchState, Trace, read_trace
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.qt import LOG_TO_STDERR
 from buildcheck.machine.base import Machine, Outcome
 from buildcheck.machine.probes import probe_path
 from buildcheck.machine.text import decode
 
+KEPT_OUTPUT_BYTES = 200_000
+_PROBE_SECONDS = 90
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
+# Runs a command line with these variables, and says how it ended.
+Launcher = Callable[[Sequence[str], Mapping[str, str]], Outcome]
 
-@dataclass(frozen=True)
-class Child:
-    machine: Machine
-    python: Interpreter
-    modules: Sequence[str]
-    then: str
-    timeout: float
-    # In place of the one that the Python would work out for itself.
-    search_path: Sequence[str] = ()
 
-    def run(self) -> tuple[Trace, Outcome]:
-        trace, outcome = self._run(0, ())
-        if not trace.started:
-            reason = outcome.failure or f"exited with status {outcome.status}: {''.join(self.last_output(outcome, 1))}"
-            raise BuildcheckError(f"{self.python.executable} did not get as far as importing: it {reason}")
-        return trace, outcome
+@dataclass(eq=False)
+class TracedRun:
+    trace: Trace
+    outcome: Outcome
+    encoding: str
 
-    def first_to_fail(self, load: NativeLoad, suspects: Sequence[str]) -> str | None:
-        """Run again up to `load`, then load `suspects` one by one. None if they all load, or it cannot be told."""
-        return self._run(load.number, suspects)[0].suspect or None if suspects else None
+    @cached_property
+    def output(self) -> str:
+        """The end of what the process printed. Native code may write UTF-16 in the midst of it."""
+        data = b"\n".join(stream[-KEPT_OUTPUT_BYTES:] for stream in (self.outcome.stdout, self.outcome.stderr))
+        return decode(_COLOUR.sub(b"", data.replace(b"\0", b"")), self.encoding)
 
-    def output(self, outcome: Outcome) -> str:
-        return decode(outcome.stdout[-100_000:] + b"\n" + outcome.stderr[-100_000:], self.machine.console_encoding)
+    def last_lines(self, count: int) -> list[str]:
+        return [line.strip()[:300] for line in self.output.splitlines() if line.strip()][-count:]
 
-    def last_output(self, outcome: Outcome, count: int) -> list[str]:
-        return [line.strip()[:300] for line in self.output(outcome).splitlines() if line.strip()][-count:]
 
-    def _run(self, suspect_load: int, suspects: Sequence[str]) -> tuple[Trace, Outcome]:
-        # An embedded Python's ._pth file decides whether site runs.
-        run_site = self.python.origin != "embedded"
-        with self.machine.scratch_folder() as folder:
-            plan_path, record = paths.join(folder, "plan"), paths.join(folder, "record")
-            plan = {
-                "record": record,
-                "run_site": run_site,
-                "modules": list(self.modules),
-                "then": self.then,
-                "search_path": list(self.search_path),
-                "suspect_load": suspect_load,
-                "suspects": list(suspects),
-            }
-            self.machine.write(plan_path, ascii(plan).encode())
-            flags = ["-B", "-u", *["-S"] * run_site]
-            outcome = self.machine.run(
-                [self.python.executable, *flags, probe_path("import_tracer.py"), plan_path], timeout=self.timeout
-            )
-            return read_trace(self.machine.read_text(record) or ""), outcome
+def run_tracer(
+    machine: Machine, python: Interpreter, plan: Mapping[str, object], launch: Launcher, *, flags: Sequence[str] = ()
+) -> TracedRun:
+    """With no `flags`, that Python starts as it always does: only it knows whether `site` is to run."""
+    if python.version < (3, 8):
+        raise BuildcheckError(
+            f"{python.executable} is Python {python.release}; tracing needs 3.8 or later. Try `buildcheck packages`"
+        )
+    with machine.scratch_folder() as folder:
+        plan_path, record = paths.join(folder, "plan"), paths.join(folder, "record")
+        machine.write(plan_path, ascii({**plan, "record": record}).encode())
+        argv = [python.executable, *flags, probe_path("import_tracer.py"), plan_path]
+        outcome = launch(argv, {**LOG_TO_STDERR, **machine.environment})
+        return TracedRun(read_trace(machine.read_text(record) or ""), outcome, machine.console_encoding)
+
+
+def captured(machine: Machine, timeout: float = _PROBE_SECONDS) -> Launcher:
+    """With no input, and its output kept from the terminal."""
+    return lambda argv, variables: machine.run(argv, timeout=timeout, environment=variables)
+
+
+def first_to_fail(
+    machine: Machine, python: Interpreter, suspects: Sequence[str], *, loaded: Sequence[str], state: SearchState
+) -> str | None:
+    """Load `suspects` in turn, in a new process that runs no Python code of the user's. None if they all load."""
+    own = [path for path in loaded if paths.suffix(path) != ".exe" and not paths.relative(path, machine.system_root)]
+    plan = {"loaded": own, "added_folders": state.added_folders, "path": state.path, "suspects": suspects}
+    with machine.scratch_folder() as folder:
+        machine.write(plan_path := paths.join(folder, "plan"), json.dumps(plan).encode())
+        argv = [python.executable, "-S", probe_path("load_in_turn.py"), plan_path]
+        tried = re.findall(rb"(?m)^buildcheck-trying (-?\d+)", machine.run(argv, timeout=_PROBE_SECONDS).stdout)
+    return suspects[int(tried[-1])] if tried and int(tried[-1]) in range(len(suspects)) else None

@@ -4,43 +4,63 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from buildcheck.analysis.imports.child import Child
+from buildcheck.analysis.imports.attempts import Attempt
 from buildcheck.analysis.imports.failure import RefusedLoad, file_at_fault
 from buildcheck.analysis.imports.hooks import REFUSED_LOADS
-from buildcheck.analysis.imports.replay import Replay
+from buildcheck.analysis.imports.replay import Replay, dll_name
 from buildcheck.analysis.imports.trace import NativeLoad
-from buildcheck.analysis.loader.conflicts import old_runtime_findings
-from buildcheck.analysis.loader.diagnosis.faults import fault_findings
-from buildcheck.analysis.loader.diagnosis.files import damaged_files
-from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch, init_finding, mismatch_findings
-from buildcheck.analysis.loader.loads import Load
+from buildcheck.analysis.loader.inspection import refusal_findings
+from buildcheck.core import paths
 from buildcheck.core.findings import Finding
-from buildcheck.formats.pe.image import BadImage
+from buildcheck.core.wording import listed
+from buildcheck.knowledge.dll_owners import owner_of
 
 # Permissions, locks, policies, memory, a long path and manifests: the loader model knows nothing of these.
 _BEYOND_THE_MODEL = (5, 8, 32, 206, 225, 577, 1260, 1455, 4551, 14001)
+_MOST_CANDIDATES = 10
 
 
-def explain_failed_load(replay: Replay, child: Child, native: NativeLoad, name: str = "") -> list[Finding]:
+def explain_attempt(replay: Replay, attempt: Attempt, name: str = "") -> list[Finding]:
+    """Any one of the candidates would do, so they are one finding: that of the one that is nearest to loading."""
+    present = [load for load in attempt.loads if is_present(replay, load)]
+    candidates = list({paths.key(load.target): load for load in present}.values()) or [_likeliest(replay, attempt)]
+    explained = [explain_failed_load(replay, load, name) for load in candidates[:_MOST_CANDIDATES]]
+    explained = [findings for findings in explained if findings]
+    if not explained:
+        return []
+    best = min(explained, key=lambda findings: sum(each.rule == "dll-not-found" for each in findings))
+    tried = list(dict.fromkeys(paths.name(load.target) for load in (candidates if present else attempt.loads)))
+    if len(tried) < 2:
+        return best
+    others = (line for findings in explained if findings is not best for line in findings[0].evidence[:1])
+    note = f"any one of these would do: {listed(tried, 6, 'or')}."
+    return [replace(best[0], evidence=(*best[0].evidence, *others), notes=(*best[0].notes, note)), *best[1:]]
+
+
+def is_present(replay: Replay, load: NativeLoad) -> bool:
+    """Whether the file that was asked for is there, whatever is wrong with it."""
+    if replay.file_of(load):
+        return True
+    node = replay.repeat(load).node
+    return bool(node.links) or any(fault.path for fault in node.faults)
+
+
+def _likeliest(replay: Replay, attempt: Attempt) -> NativeLoad:
+    """Of names that are all absent: one of which there is a copy somewhere, or else that Windows builds go by."""
+
+    def merit(load: NativeLoad) -> tuple[bool, ...]:
+        dll, context = dll_name(load), replay.context
+        is_bare = paths.name(load.target) == load.target
+        return bool(context.copies(dll, context.python.arch)), paths.suffix(dll) == ".dll", bool(owner_of(dll)), is_bare
+
+    return max(attempt.loads, key=merit)
+
+
+def explain_failed_load(replay: Replay, native: NativeLoad, name: str = "") -> list[Finding]:
     load = replay.repeat(native, name=name)
-    if native.code not in _BEYOND_THE_MODEL and (found := _predicted_faults(replay, native, load)):
+    if native.code not in _BEYOND_THE_MODEL and (found := refusal_findings(replay.context, load)):
         return found
-    if native.message.startswith("dynamic module does not"):
-        return list(filter(None, [init_finding(replay.context, replace(load, name=native.module), None)]))
-    refused = RefusedLoad(replay.context, load, native.code, native.message, file_at_fault(replay, child, native))
+    refused = RefusedLoad(replay.context, load, native.code, native.message, file_at_fault(replay, native))
     entries = REFUSED_LOADS.entries()
     fitting = [entry for entry in entries if native.code in entry.codes] or [e for e in entries if not e.codes]
     return [fitting[0].explain(refused)]
-
-
-def _predicted_faults(replay: Replay, native: NativeLoad, load: Load) -> list[Finding]:
-    """What the files themselves show."""
-    context, file = replay.context, replay.file_of(native)
-    image = context.images[file] if file else None
-    if file and isinstance(image, BadImage):
-        return [damaged_files(context, [file], image, "error")]
-    if file and image and not isinstance(image, BadImage) and not image.loads_into(context.python.arch):
-        return list(
-            mismatch_findings(context, [AbiMismatch(file, "arch-mismatch", image.arch, "error")], context.python)
-        )
-    return fault_findings(context, [load]) or list(old_runtime_findings(context, [load]))

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.imports.child import Child
+from buildcheck.analysis.fixes.releases import another_build
+from buildcheck.analysis.imports.child import TracedRun, first_to_fail
 from buildcheck.analysis.imports.replay import Replay, dependencies_deepest_first
 from buildcheck.analysis.imports.trace import NativeLoad, Raised, Step
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.graph import chains
+from buildcheck.analysis.loader.inspection import fault_findings
 from buildcheck.analysis.loader.loads import Load
+from buildcheck.analysis.loader.process import ALTERED_PATH
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location
 from buildcheck.core.wording import shortened
 from buildcheck.environment.interpreter import runtime_named
-from buildcheck.machine.base import Outcome
 
 # The C runtime, ctypes and Python itself crash on others' behalf.
 _BYSTANDERS = ("_ctypes", "libffi", "ffi-", "ffi.", "ucrtbase", "vcruntime", "msvcp", "python.exe")
@@ -28,9 +29,8 @@ class ImportFailure:
     """A step that raised, or in which the process died or hung."""
 
     replay: Replay
-    child: Child
+    run: TracedRun
     step: Step
-    outcome: Outcome
 
     @property
     def context(self) -> LoadContext:
@@ -41,10 +41,10 @@ class ImportFailure:
         """None if the process died or hung."""
         return self.step.errors[0] if self.step.errors else None
 
-    @cached_property
+    @property
     def output(self) -> str:
         """The end of what the process printed."""
-        return self.child.output(self.outcome)
+        return self.run.output
 
     @property
     def error_text(self) -> str:
@@ -54,10 +54,10 @@ class ImportFailure:
     @property
     def status(self) -> int | None:
         """The exception code or exit status with which the process died. None if it raised or hung."""
-        if self.error or self.outcome.timed_out:
+        if self.error or self.run.outcome.timed_out:
             return None
         crash = self.replay.trace.crash
-        return (crash.code if crash else self.outcome.status or 0) & 0xFFFFFFFF
+        return (crash.code if crash else self.run.outcome.status or 0) & 0xFFFFFFFF
 
     @cached_property
     def recent_loads(self) -> list[Load]:
@@ -79,13 +79,17 @@ class ImportFailure:
             if path and not (is_windows or name.startswith(_BYSTANDERS) or runtime_named(name)):
                 return path
         load = self.unfinished_load
-        return "" if load is None or self.outcome.timed_out else file_at_fault(self.replay, self.child, load)
+        return "" if load is None or self.run.outcome.timed_out else file_at_fault(self.replay, load)
 
     @cached_property
     def absent_module(self) -> str | None:
         """The module whose absence raised. `from . import x` hides it behind "cannot import name"."""
+        if self.step.kind == "program" and self.step.name in self.step.absent:
+            return self.step.name
         for error in self.step.errors:
-            if "ImportError" not in error.kinds:
+            if error.is_exit:  # A program's handler may print the error and exit.
+                continue
+            if not error.is_a("ImportError"):
                 return None
             for name in reversed(self.step.absent):
                 package, _, last = name.rpartition(".")
@@ -93,6 +97,22 @@ class ImportFailure:
                 if error.message.startswith(f"No module named '{name}'") or (is_hidden and last.startswith("_")):
                     return name
         return None
+
+    @property
+    def files(self) -> list[str]:
+        """Those of the code that was running, and of the module that it found wanting."""
+        if self.error is None:
+            return [*(file for _, file in self.replay.trace.importing), *filter(None, [self.faulting_dll])]
+        errors = self.step.errors
+        files = [*(file for error in errors for file, _ in error.frames), *(error.module_file for error in errors)]
+        name = self.absent_module or ""
+        folders = self.step.absent[name] if "." in name else []
+        return [*filter(paths.is_absolute, files), *(paths.join(folder, "__init__.py") for folder in folders)]
+
+    def faults_of(self, file: str) -> list[Finding]:
+        """What would stop native code from loading this file by its path, in the state in which the process ended."""
+        load = NativeLoad(0, file, ALTERED_PATH, self.replay.trace.state, importer=self.context.shown(file))
+        return fault_findings(self.context, [self.replay.repeat(load)])
 
     def finding(
         self, rule: str, message: str, *, subject: str = "", fixes: Sequence[Fix], notes: Sequence[str] = ()
@@ -111,7 +131,7 @@ class ImportFailure:
         )
 
     def last_output(self) -> list[str]:
-        return [f"output: {line}" for line in self.child.last_output(self.outcome, 4)]
+        return [f"output: {line}" for line in self.run.last_lines(4)]
 
     def _traceback(self) -> list[str]:
         error, *causes = self.step.errors
@@ -157,16 +177,14 @@ class RefusedLoad:
     def unexplained(self, rule: str) -> Finding:
         """For an error that the files usually account for."""
         note = "every import in its chain resolves, so the cause is one that the files do not show."
-        return self.finding(rule, f"Windows refuses {self.shown}", fixes=[self.replacement()], notes=[note])
-
-    def replacement(self) -> Fix:
-        owner = self.context.ownership.of(self.culprit)
-        if owner and not owner.is_local:
-            return fixes.reinstall(self.context.python, owner)
-        return Fix(f"rebuild or reinstall {paths.name(self.culprit)}")
+        return self.finding(
+            rule, f"Windows refuses {self.shown}", fixes=[another_build(self.context, self.culprit)], notes=[note]
+        )
 
 
-def file_at_fault(replay: Replay, child: Child, load: NativeLoad) -> str:
+def file_at_fault(replay: Replay, load: NativeLoad) -> str:
     """Windows does not say which of the files that a load brings in failed, so they are tried one by one."""
-    suspects = dependencies_deepest_first(replay.repeat(load).node)
-    return child.first_to_fail(load, suspects) or replay.file_of(load) or load.target
+    context, suspects = replay.context, dependencies_deepest_first(replay.repeat(load).node)
+    loaded = replay.trace.dlls[: load.state.dll_count]
+    found = suspects and first_to_fail(context.machine, context.python, suspects, loaded=loaded, state=load.state)
+    return found or replay.file_of(load) or load.target

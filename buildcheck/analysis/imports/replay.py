@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterable
 
-from buildcheck.analysis.imports.trace import THEN, NativeLoad, Trace
+from buildcheck.analysis.imports.trace import NativeLoad, SearchState, Trace
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.graph import Node
+from buildcheck.analysis.loader.graph import Fault, Node, SearchDirectory
 from buildcheck.analysis.loader.layout import Images, Layout
 from buildcheck.analysis.loader.loads import Load
 from buildcheck.analysis.loader.packages import PackageLocation
 from buildcheck.analysis.loader.process import Process
 from buildcheck.analysis.loader.system import System
 from buildcheck.core import paths
+from buildcheck.environment.distributions import Distribution, recorded_files
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
 
@@ -47,12 +48,30 @@ class Replay:
         sites = [site for site in self._search_path if paths.relative(folder, site) is not None]
         return PackageLocation.below(max(sites, key=len, default=folder), folder)
 
-    def process_before(self, load: NativeLoad) -> Process:
+    def package_of(self, path: str) -> str:
+        """Equal for the files of one top-level package."""
+        place = self.place_of(path)
+        return paths.key(place.top if place.parts else path)
+
+    def distributions_of(self, files: Iterable[str]) -> list[Distribution]:
+        """Those that installed any of these files."""
+        wanted = {paths.key(file) for file in files}
+        names = {paths.name(file) for file in wanted}
+        return [
+            each
+            for each in (self.context.ownership.distributions if wanted else ())
+            if any(
+                file.rpartition("/")[2].lower() in names and paths.key(paths.join(each.site, file)) in wanted
+                for file in recorded_files(self._machine, each)
+            )
+        ]
+
+    def process_in(self, state: SearchState) -> Process:
         process = self._fresh_process()
-        self._set_search(process, load)
+        self._set_search(process, state)
         system = self.context.system
         system32, own_system32 = paths.key(paths.join(system.root, "System32")), process.system_folder
-        for path in self.trace.dlls[: load.dlls_before]:
+        for path in self.trace.dlls[: state.dll_count]:
             name = paths.name(path)
             if paths.relative(path, system.root) is None:
                 process.note_loaded(path)
@@ -63,16 +82,18 @@ class Replay:
         return process
 
     def process_at_end(self) -> Process:
-        return self.process_before(replace(self.trace.loads[-1], dlls_before=len(self.trace.dlls)))
+        return self.process_in(self.trace.state)
 
     def repeat(self, load: NativeLoad, process: Process | None = None, *, name: str = "") -> Load:
-        process, file = process or self.process_before(load), self.file_of(load)
-        name = name or load.module or ("the --then statement" if load.importer == THEN else load.importer)
+        process, file = process or self.process_in(load.state), self.file_of(load)
+        name, dll = name or load.module or load.importer, dll_name(load)
         if file:
             node = process.load(file, load.flags)
+        elif load.is_search:
+            search = tuple(SearchDirectory("PATH", folder) for folder in process.path)
+            node = Node(name, name, "the caller", search, faults=[Fault("missing", dll)], broken=True)
         else:
-            dll = paths.name(load.target)
-            node = process.load_by_name(name, dll if "." in dll else dll + ".dll", load.flags)
+            node = process.load_by_name(name, dll, load.flags)
         place = self.place_of(file) if file else PackageLocation(self._machine.cwd, ())
         return Load(node, name, "module" if load.module else "library", True, process, place)
 
@@ -81,21 +102,30 @@ class Replay:
         processes: dict[str, Process] = {}
         loads = []
         for load in self.trace.loads:
-            if load.finished and not load.failed and (file := self.file_of(load)):
+            if load.succeeded and (file := self.file_of(load)):
                 top = self.place_of(file).top
                 process = processes[top] = processes.get(top) or self._fresh_process()
-                self._set_search(process, load)
+                self._set_search(process, load.state)
                 loads.append(self.repeat(load, process))
         return loads
 
     def _fresh_process(self) -> Process:
         return Process.of_python(self.context.layout, self.context.system, self.context.python)
 
-    def _set_search(self, process: Process, load: NativeLoad) -> None:
+    def _set_search(self, process: Process, state: SearchState) -> None:
         process.added = self._fresh_process().added
-        for folder in reversed(load.added_folders):
-            process.add_folder(folder)
-        process.path = tuple(filter(paths.is_absolute, load.path))
+        own = {paths.key(directory.folder) for directory in process.added}
+        for folder in reversed(state.added_folders):
+            if paths.key(folder) not in own:
+                process.add_folder(folder)
+        process.path = tuple(filter(paths.is_absolute, state.path))
+
+
+def dll_name(load: NativeLoad) -> str:
+    """Windows adds .dll to a name with no dot in it, and find_library to any name."""
+    name = paths.name(load.target)
+    is_complete = paths.suffix(name) == ".dll" if load.is_search else "." in name
+    return name if is_complete else name + ".dll"
 
 
 def dependencies_deepest_first(root: Node) -> list[str]:

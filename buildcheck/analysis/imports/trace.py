@@ -3,38 +3,53 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from buildcheck.core import paths
 
 THEN = "--then"
 
 
+class SearchState(NamedTuple):
+    """What decides the outcome of a load, besides the files."""
+
+    # In the order of the search.
+    added_folders: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    # How many of the trace's DLLs were loaded by then.
+    dll_count: int = 0
+
+
 @dataclass(eq=False)
 class NativeLoad:
-    """One extension import or ctypes load, with the state of the process as it began."""
+    """One import of an extension, or one load or search by ctypes or cffi."""
 
     number: int
-    # A full path, or for ctypes perhaps a bare name.
+    # A full path, or a bare name.
     target: str
     flags: int
-    # The extension's dotted name; empty for ctypes.
-    module: str
-    # The Python module that was being imported.
+    state: SearchState
+    # The Python module that was being imported, or else the step.
     importer: str
-    added_folders: tuple[str, ...]
-    path: tuple[str, ...]
-    # How many of the trace's DLLs were loaded by then.
-    dlls_before: int
-    call_site: int
+    # The extension's dotted name; empty for a library.
+    module: str = ""
+    # It is a call of find_library, which looks on PATH alone, that found nothing.
+    is_search: bool = False
+    # The file of the Python code that asked for it.
+    caller: str = ""
+    call_site: int = 0
     # The failed loads whose exception was being handled.
-    handling: tuple[int, ...]
+    handling: Sequence[int] = ()
     finished: bool = False
     failed: bool = False
     code: int = 0
     message: str = ""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.finished and not self.failed
 
 
 class Raised(NamedTuple):
@@ -42,7 +57,9 @@ class Raised(NamedTuple):
     kinds: list[str]
     message: str
     frames: list[tuple[str, int]]
-    has_code: bool
+    has_code: bool = False
+    # The file of the module that lacks a name, or that could not be imported.
+    module_file: str = ""
 
     @property
     def headline(self) -> str:
@@ -50,7 +67,10 @@ class Raised(NamedTuple):
 
     @property
     def is_exit(self) -> bool:
-        return "SystemExit" in self.kinds
+        return self.is_a("SystemExit")
+
+    def is_a(self, *kinds: str) -> bool:
+        return any(kind in self.kinds for kind in kinds)
 
 
 class Crash(NamedTuple):
@@ -63,8 +83,7 @@ class Crash(NamedTuple):
 
 @dataclass
 class Step:
-    """One module's import, the `--then` statement, or (with no name) the interpreter's start-up."""
-
+    kind: Literal["import", "statement", "program", "start-up"]
     name: str
     loads: list[NativeLoad] = field(default_factory=list)
     # The modules that were looked for in vain, each with the folders that were searched.
@@ -75,13 +94,13 @@ class Step:
     finished: bool = False
 
     @property
-    def kind(self) -> str:
-        return "statement" if self.name == THEN else "import" if self.name else "start-up"
+    def succeeded(self) -> bool:
+        return self.finished and not self.errors
 
     @property
     def doing(self) -> str:
         """The subject of a sentence about it."""
-        others = {"statement": "the --then statement", "start-up": "Python's start-up"}
+        others = {"statement": "the --then statement", "start-up": "Python's start-up", "program": self.name}
         return others.get(self.kind, f"importing {self.name}")
 
 
@@ -90,13 +109,13 @@ class Trace:
     steps: list[Step] = field(default_factory=list)
     dlls: list[str] = field(default_factory=list)
     search_path: list[str] = field(default_factory=list)
-    # The modules being imported when the record ends, outermost first, with their files.
+    # When the record ends: the state, and the modules being imported, outermost first, with their files.
+    state: SearchState = field(default_factory=SearchState)
     importing: list[tuple[str, str]] = field(default_factory=list)
     crash: Crash | None = None
-    # In a run that tries suspects one by one, the last that was tried; empty if all of them loaded.
-    suspect: str | None = None
     started: bool = False
-    done: bool = False
+    # Why the tracer could not import ctypes, without which it cannot ask Windows anything.
+    ctypes_error: str = ""
 
     @property
     def loads(self) -> list[NativeLoad]:
@@ -104,51 +123,47 @@ class Trace:
 
 
 def read_trace(record: str) -> Trace:
-    trace, step = Trace(), Step("")
-    folders: list[str] = []
+    trace, step = Trace(), Step("start-up", "")
     loads: dict[int, NativeLoad] = {}
     for event, facts in _events(record):
-        trace.dlls += (path.removeprefix("\\\\?\\") for path in facts.get("dlls", ()) if path)
+        trace.search_path = facts.get("search_path", trace.search_path)
         match event:
-            case "started" | "done":
-                setattr(trace, event, True)
             case "step":
-                trace.steps.append(step := Step(facts["name"]))
+                trace.steps.append(step := Step(facts["kind"], facts["name"]))
             case "finished":
-                step.finished, trace.search_path = True, facts["search_path"]
+                step.finished = True
             case "raised":
                 step.errors, step.blamed_loads = [Raised(**error) for error in facts["errors"]], facts["loads"]
-            case "enter":
-                trace.importing.append((facts["name"], facts["file"]))
-            case "leave":
-                trace.importing = [entry for entry in trace.importing if entry[0] != facts["name"]]
             case "absent":
                 step.absent[facts["name"]] = facts["folders"]
-            case "add":
-                folders.insert(0, facts["folder"])
-            case "remove" if facts["folder"] in folders:
-                folders.remove(facts["folder"])
             case "load":
-                importer = next((name for name, _ in reversed(trace.importing) if name != facts["module"]), step.name)
-                load = loads[facts["number"]] = NativeLoad(
-                    facts["number"], facts["target"], facts["flags"], facts["module"], importer, tuple(folders),
-                    tuple(paths.split_list(facts["path"])), len(trace.dlls), facts["call_site"],
-                    tuple(facts["handling"]),
-                )  # fmt: skip
+                outside = (name for name, _ in reversed(trace.importing) if name != facts["module"])
+                importer = next(outside, step.name if step.kind == "import" else step.doing)
+                load = loads[facts["number"]] = NativeLoad(state=trace.state, importer=importer, **facts)
                 step.loads.append(load)
             case "loaded" if facts["number"] in loads:
-                load = loads[facts["number"]]
-                load.finished, load.failed, load.code, load.message = (
-                    True,
-                    facts["failed"],
-                    facts["code"],
-                    facts["message"],
-                )
-            case "crash":
-                trace.crash = Crash(**facts)
-            case "suspect":
-                trace.suspect = facts["path"]
+                vars(loads[facts["number"]]).update(facts, finished=True)
+            case _:
+                _note_state(trace, event, facts)
     return trace
+
+
+def _note_state(trace: Trace, event: str, facts: dict[str, Any]) -> None:
+    match event:
+        case "started":
+            trace.started, trace.ctypes_error = True, facts["ctypes_error"]
+        case "enter":
+            trace.importing.append((facts["name"], facts["file"]))
+        case "leave":
+            trace.importing = [entry for entry in trace.importing if entry[0] != facts["name"]]
+        case "search":
+            path = tuple(paths.split_list(facts["path"]))
+            trace.state = trace.state._replace(added_folders=tuple(facts["folders"]), path=path)
+        case "dlls":
+            trace.dlls += (path.removeprefix("\\\\?\\") for path in facts["dlls"] if path)
+            trace.state = trace.state._replace(dll_count=len(trace.dlls))
+        case "crash":
+            trace.crash = Crash(**facts)
 
 
 def _events(record: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -158,20 +173,3 @@ def _events(record: str) -> Iterator[tuple[str, dict[str, Any]]]:
         except (SyntaxError, ValueError, TypeError):  # A crash can cut the last line short.
             continue
         yield event, facts
-
-
-def unrecovered(step: Step, trace: Trace) -> list[NativeLoad]:
-    """The step's failed loads that no fallback made up for; of several tries at one file, the last."""
-    every = trace.loads
-    failures = {paths.key(load.target): load for load in step.loads if load.failed}.values()
-    return [load for load in failures if not _was_made_up_for(load, every)]
-
-
-def _was_made_up_for(failure: NativeLoad, every: list[NativeLoad]) -> bool:
-    later = [load for load in every if load.number > failure.number and load.finished and not load.failed]
-    name = paths.name(failure.target).lower()
-    if any(paths.name(load.target).lower() == name or failure.number in load.handling for load in later):
-        return True
-    # A loop over candidates stops at its first success; a loop over all of a package's libraries does not.
-    tries = [load for load in every if load.call_site == failure.call_site]
-    return tries[-1] in later and all(load.failed for load in tries[:-1])

@@ -13,11 +13,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.imports.hooks import refused_load
+from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.core.findings import Finding, Fix
+from buildcheck.knowledge.loader_messages import BLOCKED
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import RefusedLoad
+    from buildcheck.analysis.logs.matching import Cause
 
+_SEE_WHY = Fix("look in Windows Security for what blocked it: Smart App Control, a policy or the virus scan")
 _GET_IT_ALLOWED = Fix("install the package from its official source; on a managed machine, ask to have it allowed")
 
 
@@ -29,7 +33,7 @@ def access_denied(refused: RefusedLoad) -> Finding:
 
 @refused_load(225)
 def taken_for_malware(refused: RefusedLoad) -> Finding:
-    remedies = [Fix("see why in Windows Security's protection history"), _GET_IT_ALLOWED]
+    remedies = [_SEE_WHY, _GET_IT_ALLOWED]
     return refused.finding("dll-blocked", f"the antivirus takes {refused.shown} for malware", fixes=remedies)
 
 
@@ -37,3 +41,8 @@ def taken_for_malware(refused: RefusedLoad) -> Finding:
 def blocked_by_policy(refused: RefusedLoad) -> Finding:
     cause = f"an App Control policy, such as Smart App Control, blocks {refused.shown}"
     return refused.finding("dll-blocked", cause, fixes=[_GET_IT_ALLOWED])
+
+
+@load_error(BLOCKED)
+def in_a_log(failed: FailedLoad) -> Cause:
+    return failed.cause("dll-blocked", "Windows' security settings refuse the file", [_SEE_WHY, _GET_IT_ALLOWED])

@@ -3,8 +3,8 @@
 Native code crashed, aborted or ended the process, so Python printed no traceback. The exit status tells how: 0xC0000005
 is an access violation, 0xC000001D an instruction that the processor lacks, 0xC0000409 an abort.
 
-What to do: `buildcheck import` names the module that was loading and the DLL at fault. Reinstall or rebuild that
-package against the versions that are installed.
+What to do: `buildcheck import` or `buildcheck trace` names the module that was loading and the DLL at fault. Update or
+rebuild that package for the versions that are installed.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
+from buildcheck.analysis.fixes.releases import another_build
 from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.logs.context import LogContext
 from buildcheck.analysis.logs.matching import PACKAGE_IN_PATH, Cause, Match, log_pattern
@@ -46,7 +47,7 @@ def crash_in_import(match: Match, log: LogContext) -> Cause | None:
 
 @failed_import
 def exit_called(failure: ImportFailure) -> Iterator[Finding]:
-    if failure.error and failure.error.is_exit:
+    if failure.error and failure.error.is_exit and failure.step.kind != "program":
         message = f"{failure.step.doing} ended the process with sys.exit({shortened(failure.error.message, 100)})"
         yield failure.finding("import-crash", message, fixes=[Fix("see why that line exits; it may need a setting")])
 
@@ -64,11 +65,11 @@ def crash_or_hang(failure: ImportFailure) -> Iterator[Finding]:
     if (load := failure.unfinished_load) and load.target != file:
         evidence.append(f"while loading {context.shown(load.target)}")
     if failure.status is None:
-        message = f"{step.doing} {failure.outcome.failure}"
+        message = f"{step.doing} {failure.run.outcome.failure}"
         remedies = [Fix("if it is only slow, give it longer with --timeout; otherwise see what that module waits for")]
     else:
         message = f"{step.doing} ended the process with {describe_status(failure.status)}"
-        remedies = _after_a_crash(failure, culprit or file)
+        remedies = [_after_a_crash(failure, culprit or file)]
     if culprit or module not in ("", step.name):
         message += f", in {context.shown(culprit) if culprit else module}"
     yield Finding(
@@ -82,14 +83,13 @@ def crash_or_hang(failure: ImportFailure) -> Iterator[Finding]:
     )
 
 
-def _after_a_crash(failure: ImportFailure, path: str) -> list[Fix]:
-    owner = failure.context.ownership.of(path) if path else None
-    name = owner.name if owner else paths.name(path) or "the package"
+def _after_a_crash(failure: ImportFailure, path: str) -> Fix:
     if failure.status == ILLEGAL_INSTRUCTION:
-        return [
-            Fix(f"use a build of {name} for this processor: this one needs instructions, such as AVX2, that it lacks")
-        ]
-    update = Fix(
-        f"rebuild or update {name} against the versions that are installed, or report the fault to its authors"
-    )
-    return [fixes.reinstall(failure.context.python, owner), update] if owner and not owner.is_local else [update]
+        owner = failure.context.ownership.of(path) if path else None
+        name = owner.name if owner else paths.name(path) or "the package"
+        return Fix(
+            f"use a build of {name} for this processor: this one needs instructions, such as AVX2, that it lacks"
+        )
+    if not path:
+        return Fix("see the last output for why; `python -X faulthandler` also shows the line at which a crash happens")
+    return another_build(failure.context, path)

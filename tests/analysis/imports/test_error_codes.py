@@ -1,50 +1,27 @@
 """The failures that Wine cannot produce, from a record as the tracer would write it."""
 
-import ast
-
 import pytest
 
 from buildcheck.commands.import_ import diagnose_imports
 from buildcheck.environment.discovery import find_python
-from buildcheck.machine.base import Outcome
 from tests.lab.linker import link
 from tests.lab.packages import CORE, HELPER, SITE, commands, dll, machine_with, module, verdicts
+from tests.lab.records import load, outcome, play_back, raised
 
 MODULE = f"{SITE}\\{CORE}".replace("/", "\\")
 FILES = {CORE: module(HELPER), "pkg/helper.dll": dll("work")}
-LOAD = {
-    "number": 1,
-    "target": MODULE,
-    "flags": 0x1100,
-    "module": "pkg._core",
-    "path": "",
-    "call_site": 1,
-    "handling": [],
-}
 
 
 def diagnosed(files, ending, *, loaded=(), status=0, stderr=b""):
     machine = machine_with(files, live=True)
     python = find_python(machine, "C:\\Python")
-
-    def tracer(argv, environment):
-        plan = ast.literal_eval(machine.read_text(argv[-1]))
-        events = [("started", {}), ("step", {"name": "pkg._core"}), ("load", LOAD | {"dlls": list(loaded)})]
-        events += [("suspect", {"path": plan["suspects"][0]})] if plan["suspects"] else ending
-        machine.write(plan["record"], "\n".join(map(repr, events)).encode())
-        return Outcome(status, stderr=stderr)
-
-    machine.programs = tracer
+    events = [("dlls", {"dlls": list(loaded)}), load(1, MODULE, module="pkg._core"), *ending]
+    play_back(machine, events, name="pkg._core", status=status, stderr=stderr)
     return diagnose_imports(machine, python, ["pkg._core"])
 
 
 def refused(code):
-    error = {"kinds": ["ImportError"], "message": "DLL load failed", "frames": [], "has_code": False}
-    return [
-        ("loaded", {"number": 1, "failed": True, "code": code, "message": error["message"]}),
-        ("raised", {"errors": [error], "loads": [1]}),
-        ("finished", {"search_path": [SITE]}),
-    ]
+    return [outcome(1, code), *raised("ImportError", "DLL load failed", loads=[1])]
 
 
 @pytest.mark.parametrize(

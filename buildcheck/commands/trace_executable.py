@@ -1,0 +1,97 @@
+"""`trace` for an .exe, such as PyInstaller makes. No tracer runs in it, so its output and its folder have to tell."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from buildcheck.analysis.imports.child import Launcher, TracedRun
+from buildcheck.analysis.imports.trace import Trace
+from buildcheck.analysis.loader.inspector import inspect_environment
+from buildcheck.analysis.logs.diagnosis import diagnose_stream
+from buildcheck.commands.inspect import InspectOptions, inspect_paths
+from buildcheck.core import paths, progress
+from buildcheck.core.errors import BuildcheckError
+from buildcheck.core.findings import Check, Finding, Fix, Report
+from buildcheck.core.rule import rule_named
+from buildcheck.environment.discovery import frozen_python
+from buildcheck.knowledge.exit_statuses import INTERRUPTED, LOADER_FAILURES, describe_status
+from buildcheck.knowledge.qt import LOG_TO_STDERR
+from buildcheck.machine.base import Machine
+
+_REBUILD = Fix(
+    "if the application is yours, make that fix where it is built, and bundle the file with it "
+    "(PyInstaller: --add-binary, or --collect-all PACKAGE)",
+    changes=("sources",),
+)
+
+
+def trace_executable(machine: Machine, argv: Sequence[str], launch: Launcher) -> Report:
+    program, name = argv[0], paths.name(argv[0])
+    outcome = launch(argv, {**LOG_TO_STDERR, **machine.environment})
+    run = TracedRun(Trace(), outcome, machine.console_encoding)
+    with progress.shown("inspecting its folder"):
+        own = inspect_paths(machine, [program], InspectOptions()).findings
+        bundled, gaps = _inspect_folder(machine, program)
+    if outcome.status is None and not any(each.severity == "error" for each in own):
+        raise BuildcheckError(f"{program} {outcome.failure}")
+    causes: list[Finding] = []
+    if outcome.status == INTERRUPTED:
+        check = Check(f"the rest of {name}", "skipped", "it was interrupted", essential=True)
+    elif outcome.status == 0:
+        check = Check(f"run {name}", "passed")
+    else:
+        check, causes = Check(f"run {name}", "failed"), _causes(run, name, own=own, bundled=bundled)
+    told = {(each.rule, each.subject) for each in causes}
+    others = {(each.rule, each.subject): each for each in (*bundled, *own) if (each.rule, each.subject) not in told}
+    # What did not stop this run may stop another, and start-up code that is frozen away may well prevent it.
+    hazards = [replace(each, severity="warning") for each in others.values() if each.severity == "error"]
+    return Report("trace", program, (*causes, *hazards), (check, *gaps))
+
+
+def _inspect_folder(machine: Machine, program: str) -> tuple[Sequence[Finding], list[Check]]:
+    folder = paths.parent(program)
+    if python := frozen_python(machine, folder):
+        # Its launcher adds the first of these to the search, and each package's frozen code adds its own.
+        added = [python.base_prefix, *machine.glob(python.base_prefix, "*.libs")]
+        result = inspect_environment(machine, python, [python.base_prefix], dll_folders=added)
+        return [replace(each, fixes=(*each.fixes[:1], _REBUILD)) for each in result.findings], []
+    dlls = [] if paths.relative(program, machine.system_root) else machine.glob(folder, "*.dll")
+    detail = (
+        "no Python lies beside it. A one-file application unpacks elsewhere: build it with --onedir to have it read"
+    )
+    found = inspect_paths(machine, [program, *dlls], InspectOptions()).findings if dlls else ()
+    return found, [Check("bundled modules", "skipped", detail)]
+
+
+def _causes(run: TracedRun, name: str, *, own: Sequence[Finding], bundled: Sequence[Finding]) -> list[Finding]:
+    status = run.outcome.status
+    if (status is None or status in LOADER_FAILURES) and (errors := [each for each in own if each.severity == "error"]):
+        return errors
+    ending = "\n".join(run.last_lines(10))
+    if named := [each for each in bundled if each.severity != "note" and _is_named(each, ending)]:
+        said = tuple(f"output: {line}" for line in run.last_lines(2))
+        return [replace(each, severity="error", evidence=(*each.evidence, *said), verbose_only=False) for each in named]
+    from_output = diagnose_stream(name, io.BytesIO(run.output.encode("utf-8", "replace")), failed=True)
+    if specific := [each for each in from_output if each.severity == "error" and not rule_named(each.rule).is_generic]:
+        return [replace(each, locations=()) for each in specific]
+    evidence = tuple(f"output: {line}" for line in run.last_lines(4))
+    message = f"{name} ended with {describe_status(status or 0)}"
+    if absent := re.findall(r"No module named '([\w.]{1,200})'", ending):
+        message = f"{name} needs the module {absent[-1]}, which was not bundled with it"
+        bundle = Fix(
+            f"build it again with that module (PyInstaller: --hidden-import {absent[-1]})", changes=("sources",)
+        )
+        return [Finding("module-not-found", "error", absent[-1], message, evidence, fixes=(bundle,))]
+    rule = "import-crash" if (status or 0) > 0xFFFF else "python-error"
+    from_source = Fix("see its output for why; if you have its sources, run its script with `buildcheck trace`")
+    return [Finding(rule, "error", name, message, evidence, fixes=(from_source,))]
+
+
+def _is_named(finding: Finding, output: str) -> bool:
+    """Python's message has only the last part of a module's name, and ctypes' has a file's."""
+    files = [*(chain[0] for chain in finding.chains), *(location.file for location in finding.locations)]
+    words = set(re.findall(r"(?:while importing |(?=[\w+-]+\.(?:dll|pyd)\b))([\w+-]+)", output.lower()))
+    return any(paths.name(file).partition(".")[0].lower() in words for file in files)

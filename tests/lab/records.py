@@ -1,0 +1,40 @@
+"""Records as the import tracer writes them, played back by a machine in memory."""
+
+import ast
+
+from buildcheck.machine.base import Outcome
+from tests.lab.packages import SITE
+
+
+def load(number, target, *, module="", flags=0x1100, caller="", is_search=False):
+    facts = {"number": number, "target": target, "flags": flags, "module": module, "caller": caller}
+    return "load", facts | {"is_search": is_search, "call_site": number, "handling": []}
+
+
+def outcome(number, code=0):
+    return "loaded", {"number": number, "failed": bool(code), "code": code, "message": ""}
+
+
+FINISHED = ("finished", {"search_path": [SITE]})
+
+
+def raised(kinds, message, *, files=(), loads=(), module_file=""):
+    """`kinds` is the class and its bases, with spaces between."""
+    frames = [(file, 1) for file in files]
+    error = {"kinds": kinds.split(), "message": message, "frames": frames, "module_file": module_file}
+    return [("raised", {"errors": [error], "loads": list(loads)}), FINISHED]
+
+
+def play_back(machine, events, *, name, kind="import", status=0, stderr=b"", ctypes_error=""):
+    def programs(argv, environment):
+        if argv[-2].endswith("load_in_turn.py"):
+            return Outcome(0, b"buildcheck-trying 0")
+        if not argv[-2].endswith("import_tracer.py"):
+            return Outcome(1)
+        step = {"kind": kind, "name": name, "search_path": [SITE]}
+        start = [("started", {"ctypes_error": ctypes_error}), ("step", step)]
+        record = ast.literal_eval(machine.read_text(argv[-1]))["record"]
+        machine.write(record, "\n".join(map(ascii, [*start, *events])).encode())
+        return Outcome(status, stderr=stderr)
+
+    machine.programs = programs
