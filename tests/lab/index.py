@@ -73,7 +73,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if index.password and self.headers["Authorization"] != "Basic " + base64.b64encode(index.password).decode():
             self.answer(401)
         elif kind != "files":
-            self.page([file for file in index.files if re.split(r"-\d", file)[0].replace("_", "-").lower() == name])
+            self.page(index.by_name.get(name, []))
         elif name.endswith(".metadata"):
             archive = zipfile.ZipFile(io.BytesIO(index.files[name.removesuffix(".metadata")]))
             self.answer(200, archive.read(next(each for each in archive.namelist() if each.endswith("/METADATA"))))
@@ -121,6 +121,9 @@ class Index(http.server.ThreadingHTTPServer):
         self.files, self.is_modern, self.has_ranges = files, is_modern, has_ranges
         self.delay, self.password = delay, password
         self.requests, self.bytes_sent, self.attributes, self.hashes = [], 0, {}, {}
+        self.by_name = {}
+        for file in files:
+            self.by_name.setdefault(re.split(r"-\d", file)[0].replace("_", "-").lower(), []).append(file)
         self.url = f"http://127.0.0.1:{self.server_port}/simple"
 
 
