@@ -26,9 +26,12 @@ _DEPENDS_ON_LAYOUT = ("dll-not-found", "dll-not-on-search-path")
 
 
 def binaries_under(machine: Machine, top: str) -> dict[str, Stamp | None]:
+    """And the folders that cannot be read, which may hold some."""
     found, real_top = {}, machine.real_path(top)
     for folder, entries in machine.walk(top, _SCRATCH_FOLDERS):
         working_on(f"listing {folder}")
+        if not entries and machine.why_unreadable(folder):
+            found[folder] = stamp_of(folder)
         is_environment = any(entry.name in _ENVIRONMENT_MARKERS for entry in entries)
         if folder != top and (is_environment or paths.relative(machine.real_path(folder), real_top) is None):
             entries.clear()
@@ -48,6 +51,8 @@ def inspect_new(machine: Machine, before: dict[str, Stamp | None], options: Insp
     if not new:
         reason = "there is no new Windows binary or wheel under this folder; name the build's output with --artifacts"
         return [Report("run", "", (), (Check("artifacts", "skipped", reason),), (Section("Artifacts", (reason,)),))]
+    unread = _unreadable(machine, new)
+    new = [path for path in new if not machine.why_unreadable(path)]
     wheels = [path for path in new if path.lower().endswith(".whl")]
     loose = [path for path in new if not path.lower().endswith(".whl")]
     # A build folder's copies are not yet laid out as they will be installed, so they count only without others.
@@ -58,7 +63,7 @@ def inspect_new(machine: Machine, before: dict[str, Stamp | None], options: Insp
         _downgrade_unneeded(machine, each, finished, staged, options)
         for each in _inspected(machine, finished + staged, options)
     ]
-    return [*_inspected(machine, wheels, options), *reports]
+    return [*_inspected(machine, wheels, options), *reports, *unread]
 
 
 def _downgrade_unneeded(
@@ -96,7 +101,8 @@ def _is_in_build_folder(machine: Machine, path: str) -> bool:
 
 
 def inspect_named(machine: Machine, patterns: Sequence[str], options: InspectOptions) -> list[Report]:
-    matches = {pattern: _matching(machine, pattern) for pattern in patterns}
+    searched: list[str] = []
+    matches = {pattern: _matching(machine, pattern, searched) for pattern in patterns}
     absent = [_not_checked(f"nothing matches {pattern}") for pattern, found in matches.items() if not found]
     # `dist/*` also matches a source archive, and wheels for other systems.
     chosen = (
@@ -104,11 +110,14 @@ def inspect_named(machine: Machine, patterns: Sequence[str], options: InspectOpt
         for found in matches.values()
         for path in [each for each in found if _is_artifact(each) or machine.is_folder(each)] or found
     )
-    return [*_inspected(machine, list(dict.fromkeys(chosen)), options), *absent]
+    return [*_inspected(machine, list(dict.fromkeys(chosen)), options), *absent, *_unreadable(machine, searched)]
 
 
-def _matching(machine: Machine, pattern: str) -> list[str]:
-    """`**` stands for any number of folders. Brackets are part of a name, as they are in cmd."""
+def _matching(machine: Machine, pattern: str, searched: list[str]) -> list[str]:
+    """`**` stands for any number of folders. Brackets are part of a name, as they are in cmd.
+
+    The folders that it looks in are added to `searched`.
+    """
     path = machine.absolute(pattern)
     wildcard = re.search(r"[*?]", path)
     if wildcard is None:
@@ -118,6 +127,7 @@ def _matching(machine: Machine, pattern: str) -> list[str]:
         if part == "**":
             found = list(dict.fromkeys(folder for base in found for folder, _ in machine.walk(base)))
         else:
+            searched += found
             found = [each for base in found for each in machine.glob(base, part.replace("[", "[[]"))]
     return found
 
@@ -135,6 +145,11 @@ def _inspected(machine: Machine, files: Sequence[str], options: InspectOptions) 
             names = listed((paths.relative(path, machine.cwd) or path for path in group), 4)
             reports.append(replace(report, sections=(Section("Artifacts", (names, report.target)),)))
     return reports
+
+
+def _unreadable(machine: Machine, folders: Sequence[str]) -> list[Report]:
+    reasons = {folder: machine.why_unreadable(folder) for folder in folders}
+    return [_not_checked(f"{folder} cannot be read: {reason}") for folder, reason in reasons.items() if reason]
 
 
 def _not_checked(reason: str) -> Report:

@@ -151,6 +151,19 @@ def test_artifacts_that_match_nothing_leave_the_verdict_open(run):
     assert (report["status"], report["checks"][-1]["detail"]) == (2, "nothing matches dist/*.whl")
 
 
+@pytest.mark.parametrize("flags", [(), ("--artifacts", "**/*.pyd")])
+def test_a_folder_that_cannot_be_read_leaves_the_verdict_open(build, monkeypatch, flags):
+    def scandir(path, scandir=os.scandir):
+        if str(path).endswith("locked"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    made = {"pkg/_core.pyd": module(python="python3.dll"), "locked/_core.pyd": lacking_helper()}
+    monkeypatch.setattr(os, "scandir", scandir)
+    report = build(made, *flags)
+    assert report["status"] == 2 and report["checks"][-1]["detail"].endswith("locked cannot be read: Permission denied")
+
+
 @off_windows
 def test_off_windows_there_is_no_preflight(run):
     report = run("import os; os.kill(os.getpid(), 9)", "--activate")
