@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.loader.diagnosis.describing import grouped, shown_symbol
+from buildcheck.analysis.loader.diagnosis.describing import shown_symbol
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.inputs import open_inputs
 from buildcheck.analysis.loader.layout import Images
 from buildcheck.analysis.loader.module_names import module_name

@@ -33,7 +33,8 @@ class MountingMachine(Machine):
         self.console_encoding = base.console_encoding
         self._members: dict[str, tuple[str, zipfile.ZipInfo]] = {}
         self._folders: dict[str, dict[str, Entry]] = {}
-        self.archives: list[str] = []
+        # By key.
+        self.archives: dict[str, str] = {}
 
     def mount(self, archive: str, inside: str = "") -> str:
         """Make the archive's own path a folder, with the members under `inside`. Returns where they are."""
@@ -48,7 +49,7 @@ class MountingMachine(Machine):
             if name:
                 self._folders[folder_keys[folder]][name.lower()] = Entry(name, False)
                 self._members[folder_keys[folder] + separator + name.lower()] = (archive, member)
-        self.archives.append(archive)
+        self.archives[paths.key(archive)] = archive
         return root
 
     def _add_folder(self, folder: str, archive: str) -> str:
@@ -68,20 +69,31 @@ class MountingMachine(Machine):
         except OSError as error:
             raise BuildcheckError(f"{archive} cannot be read: {error.strerror or error}") from error
         except (zipfile.BadZipFile, ValueError, NotImplementedError, OverflowError, struct.error) as error:
-            raise BuildcheckError(f"{archive} is not a whole zip file; download or build it again ({error})") from error
+            raise BuildcheckError(
+                f"{archive} is not a complete zip file; download or build it again ({error})"
+            ) from error
         if refusal := _refusal(members, size):
             raise BuildcheckError(f"{archive} was not read: {refusal}")
         return members
 
     def archive_of(self, path: str) -> str | None:
-        return next((archive for archive in self.archives if paths.relative(path, archive) is not None), None)
+        key = paths.key(path)
+        while self.archives and key not in self.archives and (above := paths.parent(key)) != key:
+            key = above
+        return self.archives.get(key)
+
+    def file_sizes(self, folder: str) -> dict[str, int]:
+        if (names := self._folders.get(paths.key(folder))) is None:
+            return self._base.file_sizes(folder)
+        members = ((name, self._members.get(paths.key(paths.join(folder, name)))) for name in names)
+        return {name: found[1].file_size for name, found in members if found}
 
     def packed_size(self, path: str) -> int:
         found = self._members.get(paths.key(path))
         return found[1].compress_size if found else 0
 
     def entries(self, folder: str) -> list[Entry]:
-        names = self._folders.get(paths.key(folder))
+        names = self._folders.get(paths.key(folder)) if self.archives else None
         return self._base.entries(folder) if names is None else sorted(names.values())
 
     def is_file(self, path: str) -> bool:
@@ -91,7 +103,7 @@ class MountingMachine(Machine):
         return paths.key(path) in self._folders or self._base.is_folder(path)
 
     def real_path(self, path: str) -> str:
-        return path if paths.key(path) in self._folders else self._base.real_path(path)
+        return path if self.archives and paths.key(path) in self._folders else self._base.real_path(path)
 
     def why_unreadable(self, folder: str) -> str | None:
         return self._base.why_unreadable(folder)

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.diagnosis.describing import grouped
 from buildcheck.analysis.loader.graph import FULL_PATH, PYTHON, Node
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.loads import Load, reached
 from buildcheck.core import paths
 from buildcheck.formats.pe.image import Image, Symbol

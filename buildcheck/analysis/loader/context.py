@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
+from itertools import islice
 
+from buildcheck.analysis.loader.copies import Copies
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.layout import Layout
 from buildcheck.analysis.loader.packages import Ownership, PackageLocation, is_package, is_site
 from buildcheck.analysis.loader.startup.sources import Sources
 from buildcheck.analysis.loader.system import System
 from buildcheck.core import paths
+from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.pe.image import Image, Symbol
 from buildcheck.formats.pe.resources import file_version
 
-# How far to look around a folder that is no site-packages, and may be someone's whole home folder.
-_FOLDERS_NEARBY = 300
+_MAX_SOURCE_FILES = 5000
 
 
 class LoadContext:
     """`places` holds the binaries that were given.
 
     `named` are those given one by one, which are meant to load whatever else would load them. `supplied` are patterns
-    for DLLs that users bring themselves.
+    for DLLs that users bring themselves. With `installed`, the places are all the binaries of an environment that holds
+    those distributions, and the report is for their user rather than for their author.
     """
 
     def __init__(
@@ -35,20 +39,23 @@ class LoadContext:
         *,
         supplied: Sequence[str] = (),
         named: Iterable[str] = (),
+        installed: Sequence[Distribution] | None = None,
     ) -> None:
         self.layout, self.system, self.python, self.places = layout, system, python, places
         self.machine, self.images, self.shown = layout.machine, layout.images, layout.shown
-        self.ownership, self.sources = Ownership(layout, python), Sources(layout)
+        self.ownership, self.sources = Ownership(layout, python, installed), Sources(layout)
+        self.named, self.is_environment = set(named), installed is not None
         self._supplied = [pattern.lower() for pattern in supplied]
-        self.named = set(named)
         self.file_version = cache(partial(file_version, self.machine))
-        self._is_site = cache(partial(is_site, self.machine))
+        self.is_site = cache(partial(is_site, self.machine))
         self._is_package = cache(partial(is_package, self.machine))
+        self._python_files: dict[str, list[str]] = {}
+        self._copies = Copies(layout, system, python, places, are_all_given=self.is_environment)
 
     def belongs_to_python(self, path: str) -> bool:
         """Whether a given file is part of a Python package, rather than of a folder of programs and libraries."""
         place = self.places[path]
-        return place.site in self._module_sites or self._is_site(place.site) or self._is_package(place.top)
+        return place.site in self._module_sites or self.is_site(place.site) or self._is_package(place.top)
 
     @cached_property
     def _module_sites(self) -> set[str]:
@@ -80,66 +87,26 @@ class LoadContext:
         return False
 
     @cached_property
-    def given_by_name(self) -> dict[str, list[str]]:
-        return _by_name(self.places)
+    def packages(self) -> dict[str, list[str]]:
+        """The given files, by the folder of their top-level package."""
+        return grouped(self.places, lambda path: self.places[path].top)
 
-    @cached_property
-    def _nearby_by_name(self) -> dict[str, list[str]]:
-        return _by_name(self._nearby())
+    def python_files(self, place: PackageLocation) -> list[str]:
+        """Those of the top-level package, or those that lie directly in the site."""
+        if place.top not in self._python_files:
+            files = self.layout.files_under(place.top, (".py",), _MAX_SOURCE_FILES if place.parts else 1)
+            self._python_files[place.top] = list(islice(files, _MAX_SOURCE_FILES))
+        return self._python_files[place.top]
 
-    def _nearby(self) -> Iterator[str]:
-        suffixes = (".dll", ".pyd")
-        for top in dict.fromkeys(place.top for place in self.places.values() if place.parts):
-            yield from self.layout.files_under(top, suffixes)
-        for site in dict.fromkeys([*self.layout.sites, *self.layout.installed]):
-            yield from self.layout.files_under(
-                site, suffixes, 20_000 if is_site(self.machine, site) else _FOLDERS_NEARBY
-            )
-
-    @cached_property
-    def _folders_on_machine(self) -> list[str]:
-        """Where DLLs commonly are, though Python does not look there."""
-        roots = [*self.layout.prefixes, self.python.prefix, self.python.base_prefix]
-        folders = [paths.join(root, part) for root in roots if root for part in ("Library/bin", "bin", "DLLs")]
-        if self.system.is_clean:
-            return folders
-        environment, glob = self.machine.environment, self.machine.glob
-        programs = environment.get("ProgramFiles", "C:\\Program Files")
-        toolkits = [
-            value for name, value in environment.items() if name.upper().startswith(("CUDA_", "CUDNN_", "NVTOOLSEXT_"))
-        ]
-        toolkits += reversed(glob(programs, "NVIDIA GPU Computing Toolkit/CUDA/v*"))
-        toolkits += glob(programs, "NVIDIA Corporation/NvToolsExt")
-        folders += [*self.system.path, self.system.cwd]
-        folders += [
-            paths.join(root, part) for root in filter(paths.is_absolute, toolkits) for part in ("bin", "bin/x64")
-        ]
-        folders += [*glob(programs, "NVIDIA/CUDNN/v*/bin/*"), *glob(programs, "NVIDIA/CUDNN/v*/bin/*/x64")]
-        if conda := environment.get("CONDA_PREFIX"):
-            folders += [conda, paths.join(conda, "Library/bin")]
-        return folders
+    def namesakes(self, path: str, dll: str = "") -> list[str]:
+        """The given files with this file's name, or else with the name `dll`; those closest to it first."""
+        return self._copies.given(dll or paths.name(path), path)
 
     def copies(self, dll: str, arch: str, symbols: Iterable[Symbol] = (), near: str = "") -> list[str]:
         """Sound files of this name that have these symbols, wherever they are; those closest to `near` first."""
-        found = [*self.given_by_name.get(dll.lower(), ()), *self._nearby_by_name.get(dll.lower(), ())]
-        found.sort(key=lambda path: -_shared_length(path, near))
-        found += filter(None, (self.layout.file_in(folder, dll) for folder in self._folders_on_machine))
         wanted = list(symbols)
-        unique = {paths.key(path): path for path in reversed(found)}
         return [
             path
-            for path in dict.fromkeys(unique[paths.key(path)] for path in found)
+            for path in self._copies.anywhere(dll, near)
             if (image := self.image(path)) and image.loads_into(arch) and not image.exports.lacking(wanted)
         ]
-
-
-def _by_name(files: Iterable[str]) -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
-    for path in files:
-        index.setdefault(paths.name(path).lower(), []).append(path)
-    return index
-
-
-def _shared_length(first: str, second: str) -> int:
-    pairs = enumerate(zip(first.lower(), second.lower(), strict=False))
-    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))

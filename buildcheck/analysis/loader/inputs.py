@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from buildcheck.analysis.loader.layout import BINARY_SUFFIXES, SKIPPED_FOLDERS, Images
+from buildcheck.analysis.loader.layout import BINARY_SUFFIXES, Images, is_skipped
 from buildcheck.analysis.loader.module_names import ARCHITECTURES, linked_runtime, module_name
 from buildcheck.analysis.loader.packages import PackageLocation, PackageLocator, is_package, is_site
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
+from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.pe.image import Image
 from buildcheck.machine.archives import MountingMachine
-from buildcheck.machine.base import Entry, Machine
+from buildcheck.machine.base import Machine
 
 _WHEEL_TAGS = re.compile(r"-([a-z]+\d*(?:\.[a-z]+\d*)*)-([\w.]+)-([\w.]+)(?: \(\d+\))?\.whl$")
 _OTHER_BINARY_SUFFIXES = (".so", ".dylib", ".lib", ".ocx", ".drv", ".node")
@@ -30,6 +32,7 @@ class Input:
     places: dict[str, PackageLocation]
     is_wheel: bool = False
     is_file: bool = False
+    # The environment that it lies in.
     prefix: str = ""
     # What a wheel's name promises. `is_stable` means that version or any later one.
     version: tuple[int, int] | None = None
@@ -46,6 +49,8 @@ class Group:
     # Whether the Python's version and architecture were stated, rather than guessed from the files.
     version_is_stated: bool = True
     arch_is_stated: bool = True
+    # Where the inputs are all the folders on that Python's path: the distributions in them.
+    installed: Sequence[Distribution] | None = None
     # The user named it, so even a lone DLL is meant for it.
     python_is_named: bool = False
 
@@ -54,6 +59,7 @@ def open_inputs(machine: MountingMachine, given: Sequence[str]) -> tuple[list[In
     """The inputs that could be opened, and why each of the others could not."""
     inputs, failures = [], []
     pending = list(dict.fromkeys(path for name in given for path in _expanded(machine, machine.absolute(name))))
+    seen = set(pending)
     for path in pending:
         try:
             opened = _open(machine, path)
@@ -62,40 +68,31 @@ def open_inputs(machine: MountingMachine, given: Sequence[str]) -> tuple[list[In
             continue
         # A folder of wheels, with no loose binaries, stands for the wheels.
         wheels = [] if opened.places or opened.is_wheel else machine.glob(path, "*.whl")
-        pending += [wheel for wheel in wheels if wheel not in pending]
-        inputs += [] if wheels else [opened]
+        pending += [wheel for wheel in wheels if wheel not in seen]
+        seen.update(wheels)
+        if not wheels:
+            inputs.append(opened)
     return inputs, failures
 
 
 def open_search_path(machine: Machine, folders: Sequence[str]) -> list[Input]:
     """An input for each entry of sys.path, with the binaries that belong to that entry and to no other."""
-    entries = {paths.key(folder): folder for folder in folders if machine.is_folder(folder)}
-    inputs = []
-    for site in entries.values():
-        opened = Input(site, site, {})
-        is_for_packages = is_site(machine, site)
-        pending = [PackageLocation(site, ())]
-        seen = set(entries)
-        for place in pending:
-            folder = paths.join(site, *place.parts)
-            found = machine.entries(folder)
-            opened.places |= dict.fromkeys(_binaries_in(machine, opened, folder, found), place)
-            for name in (name for name, is_folder in found if is_folder and name.lower() not in SKIPPED_FOLDERS):
-                below = paths.join(folder, name)
-                # A folder on PYTHONPATH may also hold build folders and whole environments.
-                if place.parts or is_for_packages or is_package(machine, below) or name.endswith(".libs"):
-                    keys = {paths.key(below), paths.key(machine.real_path(below))}
-                    if keys.isdisjoint(seen):
-                        seen |= keys
-                        pending.append(PackageLocation(site, (*place.parts, name)))
-        inputs.append(opened)
+    sites = {paths.key(folder): folder for folder in folders if machine.is_folder(folder)}
+    inputs = [Input(site, site, {}) for site in sites.values()]
+    for opened in inputs:
+        left_out = set(sites)
+        if not is_site(machine, opened.site):  # A folder on PYTHONPATH may also hold builds and whole environments.
+            folders = [paths.join(opened.site, name) for name, _ in machine.entries(opened.site)]
+            left_out |= {
+                paths.key(each) for each in folders if not (each.endswith(".libs") or is_package(machine, each))
+            }
+        _add_binaries(machine, opened, opened.site, partial(PackageLocation.below, opened.site), left_out)
     return inputs
 
 
 def _expanded(machine: MountingMachine, path: str) -> list[str]:
-    if "*" in path and not (
-        machine.is_folder(path) or machine.is_file(path)
-    ):  # cmd and PowerShell leave wildcards to the program.
+    """cmd and PowerShell leave wildcards to the program."""
+    if "*" in path and not (machine.is_folder(path) or machine.is_file(path)):
         folder = paths.parent(path[: path.index("*") + 1])
         return machine.glob(folder, paths.relative(path, folder) or "") or [path]
     return [path]
@@ -103,7 +100,7 @@ def _expanded(machine: MountingMachine, path: str) -> list[str]:
 
 def _open(machine: MountingMachine, path: str) -> Input:
     suffix = paths.suffix(path)
-    if machine.is_folder(path) and path not in machine.archives:
+    if machine.is_folder(path) and paths.key(path) not in machine.archives:
         return _folder(machine, path, path)
     if not machine.is_file(path):
         exists = any(entry.name == paths.name(path) for entry in machine.entries(paths.parent(path)))
@@ -115,24 +112,39 @@ def _open(machine: MountingMachine, path: str) -> Input:
     if suffix not in BINARY_SUFFIXES + _OTHER_BINARY_SUFFIXES and machine.read_bytes(path, 2) != b"MZ":
         raise BuildcheckError(f"{path} is not a .pyd, .dll, .exe, folder, wheel or zip")
     place = PackageLocator(machine, paths.parent(path)).of(paths.parent(path))
-    return Input(path, place.site, {path: place}, is_file=True)
+    return Input(path, place.site, {path: place}, is_file=True, prefix=_prefix_of(place.site))
 
 
 def _folder(machine: MountingMachine, path: str, root: str) -> Input:
-    places = PackageLocator(machine, root)
-    opened = Input(path, places.of(root).site, {})
-    for folder, entries in machine.walk(root, SKIPPED_FOLDERS):
-        for file in _binaries_in(machine, opened, folder, entries):
-            opened.places[file] = places.of(folder)
+    locator = PackageLocator(machine, root)
+    site = locator.of(next(iter(machine.glob(root, "Lib/site-packages")), root)).site
+    opened = Input(path, site, {}, prefix=_prefix_of(site))
+    _add_binaries(machine, opened, root, locator.of)
     return opened
 
 
-def _binaries_in(machine: Machine, opened: Input, folder: str, entries: list[Entry]) -> list[str]:
-    """A folder that cannot be listed is noted in `opened`."""
-    if not entries and (reason := machine.why_unreadable(folder)):
-        opened.unreadable.append(f"{folder} cannot be read: {reason}")
-    names = (name for name, is_folder in entries if not is_folder and name.lower().endswith(BINARY_SUFFIXES))
-    return [paths.join(folder, name) for name in names]
+def _prefix_of(site: str) -> str:
+    is_in_prefix = paths.key(site).replace("\\", "/").endswith("/lib/site-packages")
+    return paths.parent(paths.parent(site)) if is_in_prefix else ""
+
+
+def _add_binaries(
+    machine: Machine, opened: Input, root: str, locate: Callable[[str], PackageLocation], left_out: Collection[str] = ()
+) -> None:
+    """From `root` down, each folder once however it is linked. `left_out` holds the keys of folders."""
+    pending, seen = [root], set()
+    while pending:
+        if (real := machine.real_path(folder := pending.pop())) in seen:
+            continue
+        seen.add(real)
+        entries, stem = machine.entries(folder), paths.join(folder, "_")[:-1]
+        if not entries and (reason := machine.why_unreadable(folder)):
+            opened.unreadable.append(f"{folder} cannot be read: {reason}")
+        files = [stem + name for name, is_folder in entries if not is_folder and name.lower().endswith(BINARY_SUFFIXES)]
+        if files:
+            opened.places |= dict.fromkeys(files, locate(folder))
+        below = (stem + name for name, is_folder in reversed(entries) if is_folder and not is_skipped(name))
+        pending += (each for each in below if each.lower() not in left_out)
 
 
 def _wheel(machine: MountingMachine, path: str) -> Input:
@@ -148,6 +160,12 @@ def _wheel(machine: MountingMachine, path: str) -> Input:
     if match := re.match(r"cp(\d)(\d{1,2})", python):
         opened.version, opened.free_threaded = (int(match[1]), int(match[2])), bool(re.fullmatch(r"cp\d+t", abi))
     return opened
+
+
+def shared_prefix(inputs: Sequence[Input]) -> str:
+    """The environment that all of the inputs lie in, if there is one."""
+    prefixes = {"" if each.is_wheel else each.prefix for each in inputs}
+    return prefixes.pop() if len(prefixes) == 1 else ""
 
 
 def group_for_clean_machine(inputs: list[Input], images: Images) -> list[Group]:
@@ -196,6 +214,8 @@ def _guessed(inputs: list[Input], arch: str | None, images: Images) -> Group:
         version, free_threaded = max(versions, key=lambda key: (versions[key], key), default=(fallback.version, False))
     arch_guess = max(architectures, key=lambda name: (architectures[name], name == "x64"), default="x64")
     python = Interpreter(version, arch or arch_guess, free_threaded=free_threaded)
+    if (prefix := shared_prefix(inputs)) and images.machine.is_folder(paths.join(prefix, "conda-meta")):
+        python = replace(python, prefix=prefix, base_prefix=prefix, origin="conda", manager="conda")
     return Group(python, inputs, bool(floors), arch is not None)
 
 

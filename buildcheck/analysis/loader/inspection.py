@@ -9,7 +9,7 @@ from typing import get_args
 
 from buildcheck.analysis.loader.conflicts import PackageDlls
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.diagnosis.missing import MissingCause, missing_by_cause
+from buildcheck.analysis.loader.diagnosis.missing import MissingCause, as_lacking, missing_by_cause
 from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
 from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
 from buildcheck.analysis.loader.graph import FULL_PATH, DependencyChain, FaultKind
@@ -40,11 +40,9 @@ class Inspection:
 
     @cached_property
     def _problems(self) -> list[Problem]:
-        return [
-            problem._replace(doubt=self.uncertainty.may_avoid(problem))
-            for problem in problems_of(self.loads)
-            if not self.context.is_supplied(problem.fault.dll)
-        ]
+        found = (each for each in problems_of(self.loads) if not self.context.is_supplied(each.fault.dll))
+        problems = (as_lacking(self.context, each) for each in found)
+        return [problem._replace(doubt=self.uncertainty.may_avoid(problem)) for problem in problems]
 
     def problems(self, kind: FaultKind) -> list[Problem]:
         return [problem for problem in self._problems if problem.fault.kind == kind]

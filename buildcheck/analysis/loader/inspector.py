@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch, mismatch_of
+from buildcheck.analysis.loader.diagnosis.modules import importable_modules
 from buildcheck.analysis.loader.hooks import LOAD_CHECKS
-from buildcheck.analysis.loader.inputs import Group, open_search_path, python_for
+from buildcheck.analysis.loader.inputs import Group, open_search_path
 from buildcheck.analysis.loader.inspection import Inspection
 from buildcheck.analysis.loader.layout import Images, Layout
 from buildcheck.analysis.loader.planner import LoadPlanner
 from buildcheck.analysis.loader.system import System
 from buildcheck.core import paths
 from buildcheck.core.findings import Check, Finding, outcome_of
+from buildcheck.core.progress import working_on
+from buildcheck.environment.distributions import Distribution, installed_distributions
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
 
@@ -37,11 +39,14 @@ def inspect_environment(
     python: Interpreter,
     folders: Sequence[str],
     *,
+    distributions: Sequence[Distribution] | None = None,
     dll_folders: Sequence[str] = (),
     supplied: Sequence[str] = (),
 ) -> InspectionResult:
-    """`folders` are entries of that Python's sys.path, in its order."""
-    group = Group(python, open_search_path(machine, folders), python_is_named=True)
+    """`folders` are entries of that Python's sys.path, in its order. `distributions` saves reading them again."""
+    working_on("looking for binaries")
+    installed = installed_distributions(machine, folders) if distributions is None else distributions
+    group = Group(python, open_search_path(machine, folders), python_is_named=True, installed=installed)
     system = System.of(machine) if machine.is_windows else System()
     return inspect_groups(Images(machine), system, [group], dll_folders=dll_folders, supplied=supplied)
 
@@ -64,50 +69,23 @@ def inspect_groups(
 
 
 def _context(images: Images, system: System, group: Group, supplied: Sequence[str]) -> LoadContext:
-    machine = images.machine
+    machine, python = images.machine, group.python
+    places = {path: place for each in group.inputs for path, place in each.places.items()}
     sites = [each.site for each in group.inputs]
+    if group.installed is not None:
+        layout = Layout(machine, images, prefixes=[python.prefix] if python.prefix else [], installed=sites)
+        return LoadContext(layout, system, python, places, supplied=supplied, installed=group.installed)
     # An installer moves a wheel's .data/platlib into site-packages, and .data/data into the environment.
     data = [folder for site in dict.fromkeys(sites) for folder in machine.glob(site, "*.data/*")]
     sites += [folder for folder in data if paths.name(folder) in ("platlib", "purelib")]
-    prefixes = [group.python.prefix, *(each.prefix for each in group.inputs)]
+    prefixes = [python.prefix, *(each.prefix for each in group.inputs)]
     prefixes += [folder for folder in data if paths.name(folder) == "data"]
-    layout = Layout(machine, images, sites, list(filter(None, prefixes)), group.python.site_folders)
-    places = {path: place for each in group.inputs for path, place in each.places.items()}
+    layout = Layout(machine, images, sites, list(filter(None, prefixes)), python.site_folders)
     named = [each.path for each in group.inputs if each.is_file]
-    return LoadContext(layout, system, group.python, places, supplied=supplied, named=named)
+    return LoadContext(layout, system, python, places, supplied=supplied, named=named)
 
 
 def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) -> Inspection:
-    modules, mismatches = _importable_modules(context, group)
+    modules, mismatches = importable_modules(context, group)
     planner = LoadPlanner(context, list(map(context.machine.absolute, dll_folders)), group.python_is_named)
     return Inspection(context, planner.loads(modules), files=context.places, mismatches=mismatches)
-
-
-def _importable_modules(context: LoadContext, group: Group) -> tuple[dict[str, Interpreter], list[AbiMismatch]]:
-    """Each sound module with the Python to load it in, and the files that do not fit the group's Python."""
-    modules, mismatches = {}, []
-    for path in context.places:
-        if (image := context.image(path)) is None:
-            continue
-        if paths.suffix(path) != ".pyd":
-            is_for_python = group.python_is_named and path in context.named and image.is_dll
-            if is_for_python and not image.loads_into(context.python.arch):
-                mismatches.append(AbiMismatch(path, "arch-mismatch", image.arch, "error"))
-            continue
-        python = _own_python(context, group, path)
-        mismatch = mismatch_of(context, path, image, context.python)
-        if mismatch and mismatch.severity == "error" and python != context.python:
-            # The group's Python is only a guess, so the module is judged for its own, and the mix is pointed out.
-            mismatch = mismatch_of(context, path, image, python) or mismatch._replace(severity="warning")
-        if mismatch:
-            mismatches.append(mismatch)
-        if mismatch is None or mismatch.severity == "warning":
-            modules[path] = python
-    return modules, mismatches
-
-
-def _own_python(context: LoadContext, group: Group, path: str) -> Interpreter:
-    own = python_for(path, context.images, context.python) or context.python
-    if group.version_is_stated:
-        own = replace(context.python, arch=own.arch)
-    return replace(own, arch=context.python.arch) if group.arch_is_stated else own

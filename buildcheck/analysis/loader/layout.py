@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from buildcheck.core import paths
@@ -14,6 +15,11 @@ from buildcheck.machine.base import Machine
 
 BINARY_SUFFIXES = (".pyd", ".dll", ".exe")
 SKIPPED_FOLDERS = frozenset({"__pycache__", ".git", ".hg", ".svn"})
+
+
+def is_skipped(folder_name: str) -> bool:
+    """pip renames a package that it cannot remove, as to ~umpy, and nothing looks at it again."""
+    return folder_name.lower() in SKIPPED_FOLDERS or folder_name.startswith("~")
 
 
 class Item(NamedTuple):
@@ -64,6 +70,63 @@ class Images:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
+class Roots:
+    """Folders that are seen as one. What a look-up costs does not depend on how many there are."""
+
+    def __init__(self, machine: Machine, folders: Iterable[str]) -> None:
+        self._machine = machine
+        self._folders = {paths.key(folder): folder for folder in folders}
+        self._holders: dict[str, str | None] = {}
+        # By lower-case path below the roots: the merged listing, and the real folders that make up each subfolder.
+        self._merged: dict[str, dict[str, Item]] = {}
+        self._parts: dict[str, list[str]] = {"": list(self._folders.values())}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._folders.values())
+
+    def __len__(self) -> int:
+        return len(self._folders)
+
+    def holding(self, path: str) -> str | None:
+        """The innermost root that is or holds the path."""
+        above, root = [], None
+        while self._folders and path not in self._holders:
+            above.append(path)
+            if (root := self._folders.get(paths.key(path))) or (parent := paths.parent(path)) == path:
+                break
+            path = parent
+        root = self._holders.get(path, root)
+        self._holders |= dict.fromkeys(above, root)
+        return root
+
+    def below(self, path: str) -> str | None:
+        root = self.holding(path)
+        return None if root is None else paths.relative(path, root)
+
+    def listing(self, below: str) -> dict[str, Item]:
+        """Of one name in several roots, the first counts."""
+        key = ""
+        for name in filter(None, below.lower().replace("\\", "/").split("/")):
+            self._list(key)
+            key += "/" + name
+        return self._list(key)
+
+    def _list(self, key: str) -> dict[str, Item]:
+        if key not in self._merged:
+            self._merged[key] = {}
+            for folder in self._parts.get(key, ()):
+                for name, item in _items_in(self._machine, folder).items():
+                    self._merged[key].setdefault(name, item)
+                    if item.is_folder:
+                        self._parts.setdefault(f"{key}/{name}", []).append(item.path)
+        return self._merged[key]
+
+
+def _items_in(machine: Machine, folder: str) -> dict[str, Item]:
+    stem = paths.join(folder, "_")[:-1]
+    return {name.lower(): Item(stem + name, is_folder) for name, is_folder in machine.entries(folder)}
+
+
 class Layout:
     """`sites` are merged into one site-packages and `prefixes` into one environment; `installed` fills the gaps."""
 
@@ -76,32 +139,25 @@ class Layout:
         installed: Sequence[str] = (),
     ) -> None:
         self.machine, self.images = machine, images
-        self.sites, self.prefixes, self.installed = (
-            list(dict.fromkeys(roots)) for roots in (sites, prefixes, installed)
-        )
-        self._listings: dict[str, dict[str, Item]] = {}
+        self.sites, self.prefixes, self.installed = (Roots(machine, roots) for roots in (sites, prefixes, installed))
+        self._listings: dict[str, Mapping[str, Item]] = {}
 
-    def listing(self, folder: str) -> dict[str, Item]:
+    def listing(self, folder: str) -> Mapping[str, Item]:
         """By lower-case name."""
         if folder not in self._listings:
-            items = self._merged([folder])
-            for roots, fallback in ((self.sites, self.installed), (self.prefixes, [])):
-                below = _below(folder, roots)
-                if below is not None:
-                    items = self._merged(paths.join(root, below) for root in roots if len(roots) > 1) | items
-                    if not (items and below):
-                        items = self._merged(paths.join(root, below) for root in fallback) | items
-                    break
-            self._listings[folder] = items
+            layers = [_items_in(self.machine, folder)]
+            roots = self.sites if self.sites.holding(folder) else self.prefixes
+            if (below := roots.below(folder)) is not None:
+                if len(roots) > 1:
+                    layers.append(roots.listing(below))
+                if roots is self.sites and not (below and any(layers)):
+                    layers.append(self.installed.listing(below))
+            layers = [layer for layer in layers if layer] or [{}]
+            self._listings[folder] = ChainMap(*layers) if layers[1:] else layers[0]
         return self._listings[folder]
 
-    def _merged(self, folders: Iterable[str]) -> dict[str, Item]:
-        items: dict[str, Item] = {}
-        for folder in folders:
-            stem = paths.join(folder, "_")[:-1]
-            for entry in self.machine.entries(folder):
-                items.setdefault(entry.name.lower(), Item(stem + entry.name, entry.is_folder))
-        return items
+    def site_holding(self, path: str) -> str | None:
+        return max(filter(None, (self.sites.holding(path), self.installed.holding(path))), key=len, default=None)
 
     def item(self, path: str) -> Item | None:
         path = paths.join(path)
@@ -121,20 +177,13 @@ class Layout:
             if (real := self.machine.real_path(current)) not in seen:
                 seen.add(real)
                 for name, is_folder in self.machine.entries(current):
-                    if is_folder and name.lower() not in SKIPPED_FOLDERS:
+                    if is_folder and not is_skipped(name):
                         pending.append(paths.join(current, name))
                     elif not is_folder and name.lower().endswith(suffixes):
                         yield paths.join(current, name)
 
     def shown(self, path: str) -> str:
         """Short where that is unambiguous: relative to its site-packages, in Windows' spelling."""
-        for roots in (self.sites, self.installed, self.prefixes):
-            if below := _below(path, roots):
-                return below.replace("/", "\\")
-        return path
-
-
-def _below(path: str, roots: Sequence[str]) -> str | None:
-    """The path relative to the innermost root that holds it."""
-    relatives = (paths.relative(path, root) for root in roots)
-    return min((relative for relative in relatives if relative is not None), key=len, default=None)
+        root = self.site_holding(path)
+        below = (root and paths.relative(path, root)) or self.prefixes.below(path)
+        return below.replace("/", "\\") if below else path

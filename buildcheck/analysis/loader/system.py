@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from buildcheck.core import paths
+from buildcheck.knowledge.dll_owners import owner_of
 from buildcheck.machine.base import Machine
 
 # "Windows API sets", on Microsoft Learn. Any ms- name is taken on trust, whatever its ending.
@@ -29,6 +30,11 @@ _SIDE_BY_SIDE_ARCHITECTURES = {"x64": "amd64"}
 
 def is_api_set(name: str) -> bool:
     return bool(_API_SET.fullmatch(name.lower()))
+
+
+def is_compiler_runtime(name: str) -> bool:
+    owner = owner_of(name)
+    return owner is not None and owner.kind in ("vc-runtime", "debug-runtime")
 
 
 def is_known_dll(name: str) -> bool:

@@ -22,13 +22,14 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     dlls_of,
     finding,
-    grouped,
 )
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.analysis.targets.hooks import target_check
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
     from buildcheck.analysis.targets.installation import Installation
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 RULE = Rule(on_machine="confirmed")
 # In 32-bit code every C name has an underscore in front. These have no private twin that is spelled so.
@@ -140,3 +143,39 @@ def dlls_for_another_architecture(inspection: Inspection) -> Iterator[Finding]:
         message = f"{cannot(group)}, because {context.shown(group[0].fault.path)} is {found} and the process is {arch}"
         fix = Fix(f"use the {arch} build of {listed(dlls_of(group), 4)}")
         yield finding(context, group, "arch-mismatch", message, ending=found, fixes=[fix])
+
+
+@build_check("compiler")
+def build_targets_another_architecture(build: Build, planner: FixPlanner) -> Finding | None:
+    cc = build.cc
+    said = [(cc.target, f"{cc.target_source} says {cc.target}")]
+    if cc.route == "shell" and cc.compiler and cc.prompt and cc.stl:
+        said.append((cc.compiler.target, f"the compiler is {cc.compiler.path}"))
+        said.append((cc.prompt.libraries, f"LIB says {cc.prompt.libraries}"))
+    target, evidence = next((pair for pair in said if pair[0] not in ("", build.arch)), ("", ""))
+    if not (target and build.has_msvc) or (target == "arm64" and build.facts.variable("SETUPTOOLS_EXT_SUFFIX")):
+        return None
+    notes = []
+    if target == "arm64":
+        notes.append("That is right only for a cross-build, which needs an arm64 Python's libraries.")
+    elif target == "x86" and cc.route != "msbuild":
+        notes.append("The plain Developer Command Prompt targets x86.")
+    return Finding(
+        "arch-mismatch",
+        "warning" if target == "arm64" else "error",
+        target,
+        f"{build.backend.label} would build for {target}, and this Python is {build.arch}",
+        (evidence,),
+        notes=tuple(notes),
+        fixes=tuple(planner.set_up_compiler()),
+    )
+
+
+@build_check("CUDA toolkit")
+def toolkit_is_for_another_architecture(build: Build, planner: FixPlanner) -> Finding | None:
+    toolkit = build.toolkit
+    if toolkit is None or build.arch in toolkit.targets:
+        return None
+    message = f"{toolkit.label} has libraries for {listed(toolkit.targets)}, and this Python is {build.arch}"
+    fixes = planner.switch_toolkit() or [Fix("build with an x64 Python, and name it with --python")]
+    return Finding("arch-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))

@@ -17,10 +17,11 @@ from buildcheck.analysis.imports.hooks import refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
-    grouped,
     location_of,
 )
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.usage import is_leftover, loader_of_main_library
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, log_diagnostic
 from buildcheck.core import paths
@@ -98,11 +99,22 @@ def damaged_given_files(inspection: Inspection) -> Iterator[Finding]:
 
     def cause(path: str) -> tuple[Severity, str, str]:
         kind = damages[path].kind
-        essential = path in context.named or paths.suffix(path) == ".pyd" or not context.belongs_to_python(path)
-        return "error" if essential or kind == "unreadable" else "warning", kind, context.places[path].top
+        return (
+            "error" if _is_needed(context, path) or kind == "unreadable" else "warning",
+            kind,
+            context.places[path].top,
+        )
 
     for (severity, _, _), files in grouped(damages, cause).items():
         yield damaged_files(context, files, damages[files[0]], severity)
+
+
+def _is_needed(context: LoadContext, path: str) -> bool:
+    if path in context.named or not context.belongs_to_python(path):
+        return True
+    if paths.suffix(path) == ".pyd":
+        return not is_leftover(context, path)
+    return loader_of_main_library(context, path) is not None
 
 
 @load_check("files", stage="faults")

@@ -22,12 +22,15 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.graph import Fault
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Problem
-from buildcheck.core.findings import Finding
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.wording import listed
 from buildcheck.knowledge.dll_owners import owner_of
 
 if TYPE_CHECKING:
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 
 @load_check("DLLs", stage="faults")
@@ -66,3 +69,17 @@ def _is_debug_runtime(dll: str) -> bool:
     may_be = dll.lower().startswith(("ucrt", "vc", "msvc", "concrt", "mfc", "libomp")) and "d" in dll[4:-4].lower()
     owner = owner_of(dll) if may_be else None
     return owner is not None and owner.kind == "debug-runtime"
+
+
+@build_check("debug build")
+def debug_python_lacks_its_runtime(build: Build, planner: FixPlanner) -> Finding | None:
+    if not build.requirements.debug:
+        message = f"this is a debug Python, and a release build would link {build.import_library(debug=False)}"
+        fix = Fix("build in debug mode (setup.py build_ext --debug), and check with --debug")
+        return Finding("debug-crt", "warning", "python_d.exe", message, fixes=(fix,))
+    if build.python.debug and build.facts.system and not build.facts.system.has_debug_runtime:
+        message = "ucrtbased.dll, the debug C runtime, is not in System32, so a debug module may not load"
+        summary = "install a Windows SDK with the Visual Studio Installer, which brings it"
+        fix = Fix(summary, changes=("system",), needs_administrator=True)
+        return Finding("debug-crt", "warning", "ucrtbased.dll", message, fixes=(fix,))
+    return None

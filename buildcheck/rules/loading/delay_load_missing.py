@@ -19,10 +19,10 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     affected,
     dlls_of,
     finding,
-    grouped,
     shown_symbol,
 )
 from buildcheck.analysis.loader.graph import CALLER, Fault, Node, chains
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.inspection import fault_findings
 from buildcheck.analysis.loader.loads import Load, Problem, reached
@@ -111,4 +111,5 @@ def _delay_finding(context: LoadContext, problems: list[Problem]) -> Finding:
         notes=notes,
         fixes=[Fix("if that feature is used, load the DLL by its full path first, or put its folder on PATH")],
         at_most="warning",
+        for_packager=True,
     )

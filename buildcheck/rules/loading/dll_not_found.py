@@ -28,9 +28,9 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     dlls_of,
     finding,
-    grouped,
 )
 from buildcheck.analysis.loader.graph import CALLER
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, explain_load_error
@@ -177,6 +177,7 @@ def _absent(context: LoadContext, problems: list[Problem], external: ExternalDep
         notes=notes,
         fixes=remedies,
         at_most="warning" if external else "error",
+        for_packager=external is not None and external.is_optional,
     )
 
 

@@ -67,6 +67,7 @@ def _misplaced(context: LoadContext, problems: list[Problem], folder: str, doubt
         notes=notes,
         fixes=[*_add_folder(context, problems[0], folder), move],
         at_most="warning" if doubt else "error",
+        for_packager=doubt is not None,
     )
 
 
@@ -75,9 +76,7 @@ def _add_folder(context: LoadContext, problem: Problem, folder: str) -> list[Fix
     if problem.importer.searches_path:
         return [fixes.put_on_path(folder) if is_here else Fix(f"put {shown} on PATH")]
     remedies = [fixes.add_dll_directory(folder, f"importing {load.name}")] if is_here else []
-    # The package's own site comes first: one that was given may be a whole prefix.
-    below = (paths.relative(folder, site) for site in (load.place.site, *context.layout.sites))
-    if load.place.parts and (inside := next(filter(None, below), None)):
+    if load.place.parts and (inside := paths.relative(folder, load.place.site) or context.layout.sites.below(folder)):
         package = load.place.parts[0]
         relative = posixpath.relpath("/" + inside.replace("\\", "/"), "/" + package)
         remedies.append(fixes.add_dll_directory_in_package(f"{package}\\__init__.py", relative))

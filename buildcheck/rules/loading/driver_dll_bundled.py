@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.loader.diagnosis.describing import (
-    grouped,
     location_of,
     renaming,
 )
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
 
 
+_MOST_RUNTIMES = 8
 _RUNTIME_EXPORT = "__kmpc_fork_call"
 _FIXES = (
     Fix("install both packages from one source (all pip, or all conda-forge), so that they share one runtime"),
@@ -71,7 +72,7 @@ def openmp_runtimes(context: LoadContext, files: Iterable[str]) -> list[str]:
         image = context.image(path) if "omp" in paths.name(path).lower() or path in context.places else None
         if image is None or _RUNTIME_EXPORT not in image.exports.names or _RUNTIME_EXPORT in image.exports.forwarders:
             continue
-        if not any(context.are_identical(path, other) for other in runtimes):
+        if len(runtimes) < _MOST_RUNTIMES and not any(context.are_identical(path, other) for other in runtimes):
             runtimes.append(path)
     return runtimes
 

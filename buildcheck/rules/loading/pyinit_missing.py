@@ -25,10 +25,11 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Load
 from buildcheck.analysis.loader.module_names import linked_runtime
+from buildcheck.analysis.loader.usage import is_leftover, is_loaded_by_path
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.analysis.sources.hook import source_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix, Location
+from buildcheck.core.findings import Finding, Fix, Location, Severity
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import listed
@@ -80,13 +81,18 @@ def modules_without_init(inspection: Inspection) -> Iterator[Finding]:
             module = module.removesuffix("_d")
         if image is None or (found := init_finding(context, load, module)) is None:
             continue
-        if load.session is None or _init_exports(image.exports.names, module):
+        if load.session is None:  # A real process has imported it as a module.
+            yield found
+        elif is_leftover(context, load.node.path) or is_loaded_by_path(context, load.node.path):
+            continue
+        elif _init_exports(image.exports.names, module):
             yield found
         elif load.node.name.lower() in context.imported_names or inspection.uncertainty.mentions(load, module):
             continue  # A library that happens to be named .pyd.
         elif linked_runtime(image) is None:
             note = "it imports no Python DLL either, so it may be meant to be loaded as a plain library."
-            yield replace(found, severity="warning", notes=(note,))
+            severity: Severity = "note" if context.is_environment else "warning"
+            yield replace(found, severity=severity, notes=(note,), verbose_only=context.is_environment)
         else:
             yield found
 

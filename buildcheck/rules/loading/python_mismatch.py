@@ -16,18 +16,17 @@ from glob import escape
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.fixes.python import install_debug_python
 from buildcheck.analysis.fixes.targets import ask_for
 from buildcheck.analysis.fixes.wheels import use_python
 from buildcheck.analysis.imports.hooks import caught_import, failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
-    grouped,
     location_of,
     renaming,
 )
 from buildcheck.analysis.loader.diagnosis.modules import mismatch_of
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
@@ -117,24 +116,6 @@ def linked_against_another_python(inspection: Inspection) -> Iterator[Finding]:
         yield finding(context, group, "python-mismatch", message, ending=ending, fixes=remedies)
 
 
-@load_check("Python version", stage="faults")
-def linked_against_debug_python(inspection: Inspection) -> Iterator[Finding]:
-    for group in grouped(inspection.problems("python"), lambda problem: problem.fault.dll.lower()).values():
-        dll, python = group[0].fault.dll, group[0].load.process.python or inspection.context.python
-        runtime = runtime_named(dll)
-        if runtime and runtime.debug and not python.debug:
-            release = python.release if runtime.minor is None else f"{runtime.major}.{runtime.minor}"
-            yield finding(
-                inspection.context,
-                group,
-                "debug-python-missing",
-                f"{cannot(group)} in {python.label}, because it is a debug build and needs {dll}",
-                ending="a debug Python's DLL",
-                notes=["a Debug build defines _DEBUG, which makes Python's headers link the debug interpreter."],
-                fixes=[fixes.build_release(), install_debug_python(release)],
-            )
-
-
 @load_check("Python version", stage="modules")
 def modules_named_dll(inspection: Inspection) -> Iterator[Finding]:
     """A module that kept the .dll that CMake and most compilers give it."""
@@ -172,6 +153,7 @@ def mismatch_findings(context: LoadContext, mismatches: Iterable[AbiMismatch]) -
             notes=tuple(notes),
             fixes=tuple(remedies),
             locations=tuple(dict.fromkeys(location_of(context, mismatch.path) for mismatch in group[:20])),
+            verbose_only=context.is_environment and severity == "note",
         )
 
 
@@ -180,7 +162,7 @@ def _explain_mismatch(context: LoadContext, group: list[AbiMismatch]) -> tuple[s
     built_for = listed(dict.fromkeys(mismatch.built_for for mismatch in group), 4)
     if group[0].severity == "note":
         remedy = Fix("remove it if no other Python uses this folder")
-        return f"for {built_for}, and will be passed over for the one beside it", [], [remedy]
+        return f"for {built_for}, and is left over: this Python passes it by", [], [remedy]
     notes = []
     if not name.fits(python) or python.debug:
         bare = "_d.pyd" if python.debug else ".pyd"

@@ -21,11 +21,11 @@ from buildcheck.analysis.loader.conflicts import needs_new_runtime, old_runtime_
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
-    grouped,
     is_on_this_windows,
     package_of,
 )
 from buildcheck.analysis.loader.graph import Fault
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.loads import Load, Problem, reached
 from buildcheck.core import paths

@@ -76,7 +76,8 @@ def _bomb(data):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "words"), [(lambda data: data[:-30], "not a whole zip"), (_encrypted, "encrypted"), (_bomb, "zip bomb")]
+    ("spoil", "words"),
+    [(lambda data: data[:-30], "complete zip"), (_encrypted, "encrypted"), (_bomb, "zip bomb")],
 )
 def test_bad_archive_is_refused_in_one_line(cli, tmp_path, spoil, words):
     wheel = write_zip(tmp_path / WHEEL, PACKAGE)

@@ -146,7 +146,7 @@ def test_program_sets_its_own_architecture():
     assert verdicts(inspect(files | {"D:\\app\\helper.dll": GOOD}, "D:\\app")) == [("error", "arch-mismatch")]
 
 
-@pytest.mark.parametrize(("name", "data"), [("plugins/sql.dll", dll(imports=HELPER)), ("tool.exe", program(HELPER))])
+@pytest.mark.parametrize(("name", "data"), [("extra.dll", dll(imports=HELPER)), ("tool.exe", program(HELPER))])
 def test_what_no_import_loads_is_a_warning_unless_it_is_named(name, data):
     files = {CORE: module(), f"pkg/{name}": data}
     assert verdicts(inspect(files)) == [("warning", "dll-not-found")]

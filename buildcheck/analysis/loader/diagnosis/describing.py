@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.loads import Problem
+from buildcheck.analysis.loader.grouping import grouped as grouped
+from buildcheck.analysis.loader.loads import Load, Problem
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location, Severity
 from buildcheck.core.steps import RenameFile
@@ -14,17 +14,8 @@ from buildcheck.core.wording import counted, listed, shortened
 from buildcheck.formats.pe.demangle import readable
 from buildcheck.formats.pe.image import Symbol
 
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 _CHAINS_SHOWN = 16
 _LONGEST_CHAIN = 12
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def dlls_of(problems: Iterable[Problem]) -> list[str]:
@@ -95,8 +86,12 @@ def finding(
     notes: Iterable[str] = (),
     details: Iterable[str] = (),
     at_most: Severity = "error",
+    for_packager: bool = False,
 ) -> Finding:
-    """One finding for problems that share a cause. `ending` closes each chain, as in "(not found)"."""
+    """One finding for problems that share a cause. `ending` closes each chain, as in "(not found)".
+
+    `for_packager` marks one that the user of an installed package can do nothing about.
+    """
     problems = leading(problems)
     # One chain a DLL, from the first thing that needs it: an import's own first, else the shortest.
     firsts = [
@@ -112,9 +107,12 @@ def finding(
     elif all(problem.doubt for problem in problems):
         essential = False
         notes.append(f"this is uncertain: {problems[0].doubt}.")
+    is_hidden = context.is_environment and (for_packager or not essential)
+    is_hidden = is_hidden or (not problems[0].load.essential and any(_is_plugin(each.load) for each in problems))
+    severity = at_most if essential else "warning"
     return Finding(
         rule,
-        at_most if essential or at_most == "note" else "warning",
+        "note" if is_hidden else severity,
         ", ".join(map(paths.name, dlls_of(problems))),
         message,
         evidence=(*evidence, *details),
@@ -122,7 +120,13 @@ def finding(
         fixes=tuple(fixes),
         locations=(location_of(context, firsts[0].importer.path),),
         chains=chains,
+        verbose_only=is_hidden,
     )
+
+
+def _is_plugin(load: Load) -> bool:
+    """A framework such as Qt ships a plugin for every database and device, whether or not a machine has it."""
+    return any(part.lower().endswith("plugins") for part in load.place.parts)
 
 
 def package_of(context: LoadContext, path: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from buildcheck.analysis.loader.startup.mentions import last_name
+from buildcheck.formats.python.source import last_name
 
 
 def import_statements(tree: ast.AST, stem: str) -> list[ast.AST]:

@@ -6,16 +6,15 @@ from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.diagnosis.describing import grouped, leading
+from buildcheck.analysis.loader.diagnosis.describing import leading
 from buildcheck.analysis.loader.diagnosis.shipping import ExternalDependency, external_dependency
 from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.loads import Load, Problem
+from buildcheck.analysis.loader.system import is_compiler_runtime
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import runtime_named
 from buildcheck.knowledge.dll_owners import owner_of
-
-# A stray copy of one of these is no fix: the right one comes with its installer.
-_NEVER_BORROWED = ("vc-runtime", "debug-runtime", "driver", "windows")
 
 
 class MissingCause(NamedTuple):
@@ -32,7 +31,9 @@ def missing_by_cause(
     context: LoadContext, uncertainty: Uncertainty, problems: Sequence[Problem], for_other_python: Container[Load]
 ) -> dict[MissingCause, list[Problem]]:
     # A build for another Python needs that Python's runtime too; rebuilding it fixes both.
-    problems = [each for each in problems if not (each.load in for_other_python and _is_runtime(each.fault.dll))]
+    problems = [
+        each for each in problems if not (each.load in for_other_python and is_compiler_runtime(each.fault.dll))
+    ]
     causes: dict[MissingCause, list[Problem]] = {}
     for same_dll in grouped(problems, lambda problem: problem.fault.dll.lower()).values():
         for group in grouped(leading(same_dll), lambda problem: (problem.load.place.top, problem.load.role)).values():
@@ -41,9 +42,29 @@ def missing_by_cause(
     return _with_strangers_together(causes)
 
 
-def _is_runtime(dll: str) -> bool:
+def as_lacking(context: LoadContext, problem: Problem) -> Problem:
+    """A DLL that the package has, in a build without what is needed, is not missing: it lacks symbols."""
+    fault, load = problem.fault, problem.load
+    if fault.kind != "missing" or not load.essential or not _is_borrowable(fault.dll):
+        return problem
+    copies = context.copies(fault.dll, load.process.arch, near=load.node.path)
+    lacking = [image.exports.lacking(fault.symbols) for image in filter(None, map(context.image, copies))]
+    if not (
+        copies and all(lacking) and (_is_own(context, problem, copies[0]) or _is_from_its_owner(context, copies[0]))
+    ):
+        return problem
+    return problem._replace(fault=fault._replace(kind="symbols", path=copies[0], symbols=tuple(lacking[0])))
+
+
+def _is_from_its_owner(context: LoadContext, copy: str) -> bool:
+    owner, distribution = owner_of(paths.name(copy)), context.ownership.of(copy)
+    return bool(owner and distribution and distribution in map(context.ownership.named, owner.distributions))
+
+
+def _is_borrowable(dll: str) -> bool:
+    """A stray copy of a runtime or of a driver's DLL is no fix: the right one comes with its installer."""
     owner = owner_of(dll)
-    return owner is not None and owner.kind in ("vc-runtime", "debug-runtime")
+    return owner is None or owner.kind not in ("vc-runtime", "debug-runtime", "driver", "windows")
 
 
 def _with_strangers_together(causes: dict[MissingCause, list[Problem]]) -> dict[MissingCause, list[Problem]]:
@@ -62,9 +83,8 @@ def _cause(context: LoadContext, uncertainty: Uncertainty, problems: list[Proble
     owner = owner_of(dll)
     if owner and (owner.kind == "vc-runtime" or owner.kind == "debug-runtime"):
         return MissingCause(owner.kind, owner.product)
-    symbols = {symbol for problem in problems for symbol in problem.fault.symbols}
-    borrowable = not (owner and owner.kind in _NEVER_BORROWED)
-    copies = context.copies(dll, load.process.arch, symbols, near=load.node.path) if borrowable else []
+    symbols = {symbol for problem in problems for symbol in problem.fault.symbols} if load.essential else ()
+    copies = context.copies(dll, load.process.arch, symbols, near=load.node.path) if _is_borrowable(dll) else []
     if not load.essential:
         # Whatever loads a plugin has loaded the package's other DLLs first.
         return None if copies or runtime_named(dll) else MissingCause("plugin", load.place.top)
@@ -74,11 +94,11 @@ def _cause(context: LoadContext, uncertainty: Uncertainty, problems: list[Proble
             "misplaced", paths.parent(copies[0]), is_uncertain=bool(why_it_may_be_found(context, uncertainty, problems))
         )
     is_extra = owner is not None and owner.kind in ("distribution", "driver", "cuda", "cudnn")
-    if not external and all(
+    if (context.is_environment or not external) and all(
         uncertainty.is_chosen_at_run_time(problem.load) or (is_extra and uncertainty.is_always_guarded(problem.load))
         for problem in problems[:50]
     ):
-        external = ExternalDependency(owner.product if owner else "what provides it")
+        external = ExternalDependency(owner.product if owner else "what provides it", is_optional=True)
     return MissingCause("absent", external.needs if external else owner.product if owner else dll.lower(), external)
 
 
@@ -91,7 +111,9 @@ def why_it_may_be_found(context: LoadContext, uncertainty: Uncertainty, problems
 
 
 def _is_own(context: LoadContext, problem: Problem, copy: str) -> bool:
-    return context.shown(copy).lower().startswith(paths.name(problem.load.place.top).lower())
+    place = problem.load.place
+    is_inside = bool(place.parts) and paths.relative(copy, place.top) is not None
+    return is_inside or context.shown(copy).lower().startswith(paths.name(place.top).lower())
 
 
 def _is_in_sight(context: LoadContext, copy: str) -> bool:

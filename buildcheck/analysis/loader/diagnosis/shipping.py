@@ -9,7 +9,6 @@ from buildcheck.analysis.fixes.pairing import requirement_on
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
 from buildcheck.analysis.loader.loads import Load
-from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.environment.distributions import Distribution, canonical_name
 from buildcheck.environment.installers import install_command
@@ -21,6 +20,8 @@ class ExternalDependency(NamedTuple):
 
     needs: str
     fixes: tuple[Fix, ...] = ()
+    # The package works without the module that needs it.
+    is_optional: bool = False
 
 
 def external_dependency(
@@ -34,21 +35,19 @@ def external_dependency(
     if owner and owner.kind in ("driver", "windows"):
         return ExternalDependency(owner.product)
     dependant = context.ownership.of(load.node.path)
+    absent = "which is not installed" if context.is_environment else "which was not given"
     for name in _required_names(dependant):
         if not dependant or context.ownership.named(name):
             continue
         if name in map(canonical_name, owner.distributions) if owner else _takes_dlls_from(uncertainty, load, name):
             requirement = requirement_on(dependant, name, context.python)
             pin = f"{name}{requirement.specifier}" if requirement else name
-            fix = Fix(
-                "install it, or give it to buildcheck too, to have it checked",
-                (install_command(context.python, [pin]),),
-            )
-            return ExternalDependency(f"{name}, which was not given", (fix,))
+            summary = "install it" if context.is_environment else "install it, or give it to buildcheck too"
+            return ExternalDependency(f"{name}, {absent}", (Fix(summary, (install_command(context.python, [pin]),)),))
     if owner and any(context.ownership.named(name) for name in owner.distributions):
         return None
     if owner and owner.kind == "distribution" and not _is_given(context, owner):
-        return ExternalDependency(f"{owner.product}, which was not given")
+        return ExternalDependency(f"{owner.product}, {absent}")
     if owner and owner.clues and uncertainty.mentions(load, *owner.clues):
         return ExternalDependency(f"{owner.product} installed where the package looks for it")
     return None
@@ -56,8 +55,8 @@ def external_dependency(
 
 def _is_given(context: LoadContext, owner: Owner) -> bool:
     """Without metadata, a package folder of the distribution's name shows that it is there."""
-    tops = {paths.name(place.top).lower() for place in context.places.values()}
-    return owner.distributions[0].lower() in tops
+    name = owner.distributions[0].lower()
+    return any(name in roots.listing("") for roots in (context.layout.sites, context.layout.installed))
 
 
 def _required_names(distribution: Distribution | None) -> list[str]:

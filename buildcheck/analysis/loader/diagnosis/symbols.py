@@ -8,11 +8,11 @@ from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
-    grouped,
     leading,
     package_of,
     shown_symbol,
 )
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.loads import Problem
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix

@@ -15,11 +15,11 @@ from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.loader.packages import PackageLocation
 from buildcheck.analysis.loader.startup.mentions import loader_aliases, names_a_loader
 from buildcheck.analysis.loader.startup.session import Session
-from buildcheck.analysis.loader.startup.values import GAP
+from buildcheck.analysis.loader.usage import importers_of
 from buildcheck.core import paths
 from buildcheck.environment.distributions import canonical_name
+from buildcheck.formats.python.values import GAP
 
-_MAX_SOURCE_FILES = 5000
 _LOOKUP = re.compile(r"""\b(?:files|distribution|get_distribution|find_spec)\(\s{0,80}['"]([\w.-]{1,100})['"]""")
 
 
@@ -32,17 +32,16 @@ class Uncertainty:
         self._looked_up: dict[str, set[str]] = {}
 
     def sources_of(self, load: Load) -> list[str]:
-        """The package's Python files; for a top-level module, those beside it that mention it."""
-        files = self._files_at(load.place)
+        """The package's Python files; for a top-level module, those beside it that mention it, and its importers'."""
+        context, path = self._context, load.node.path
+        files = context.python_files(load.place)
         if load.place.parts:
             return files
-        return [file for file in files if module_name(load.node.path).stem in self._context.sources.text(file)]
-
-    def _files_at(self, place: PackageLocation) -> list[str]:
-        if place.top not in self._files:
-            files = self._context.layout.files_under(place.top, (".py",), 5000 if place.parts else 1)
-            self._files[place.top] = list(files)[:_MAX_SOURCE_FILES]
-        return self._files[place.top]
+        if path not in self._files:
+            importers = importers_of(context, path) if path in context.places else ()
+            self._files[path] = [file for file in files if module_name(path).stem in context.sources.text(file)]
+            self._files[path] += (file for place in importers for file in context.python_files(place))
+        return self._files[path]
 
     def _files_that_load(self, load: Load) -> Iterator[str]:
         return filter(self._context.sources.mentions_loading, self.sources_of(load))
@@ -104,7 +103,7 @@ class Uncertainty:
         if load.session is None or not load.essential:
             return None
         for path in (problem.fault.path, problem.importer.path):
-            for copy in context.given_by_name.get(paths.name(path).lower(), ()) if path != load.node.path else ():
+            for copy in context.namesakes(path) if path and path != load.node.path else ():
                 if (load.session, copy) not in self._reasons and context.image(copy) != context.image(path):
                     self._reasons[load.session, copy] = self.may_reach(load, copy)
                 if copy != path and (reason := self._reasons.get((load.session, copy))):
@@ -143,16 +142,15 @@ class Uncertainty:
 
     def _sources_of_imported_holder(self, copy: str, importers: set[str]) -> list[str]:
         """The files of the package that holds `copy`, if one of `importers` imports it."""
-        layout, sources = self._context.layout, self._context.sources
-        for site in (*layout.sites, *layout.installed):
-            place = PackageLocation.below(site, paths.parent(copy))
-            if not place.parts:
-                continue
-            name = place.parts[0]
-            statement = re.compile(rf"(?:import|from|,)[ \t]+{re.escape(name)}\b|['\"]{re.escape(name)}['\".]")
-            if any(statement.search(sources.text(file)) for file in importers):
-                return self._files_at(place)
-        return []
+        context = self._context
+        site = context.layout.site_holding(copy)
+        place = PackageLocation.below(site, paths.parent(copy)) if site else None
+        if not (place and place.parts):
+            return []
+        name = re.escape(place.parts[0])
+        statement = re.compile(rf"(?:import|from|,)[ \t]+{name}\b|['\"]{name}['\".]")
+        is_imported = any(statement.search(context.sources.text(file)) for file in importers)
+        return context.python_files(place) if is_imported else []
 
     def _goes_with(self, load: Load, copy: str) -> bool:
         """Whether the copy is in a package that loads DLLs and comes in the same distribution."""

@@ -7,8 +7,6 @@ from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause
 from buildcheck.core.findings import Fix
 from buildcheck.knowledge import loader_messages as windows
-from buildcheck.rules.system.out_of_memory import paging_file_full
-from buildcheck.rules.system.path_too_long import path_too_long
 
 
 @load_error(windows.INIT)
@@ -28,13 +26,3 @@ def assembly_absent(failed: FailedLoad) -> Cause:
 def refused(failed: FailedLoad) -> Cause:
     fix = Fix("look in Windows Security for what blocked it: Smart App Control, a policy or the virus scan")
     return failed.cause("dll-blocked", "Windows' security settings refuse the file", [fix])
-
-
-@load_error(windows.PAGING)
-def no_room_for_dll(failed: FailedLoad) -> Cause:
-    return paging_file_full()
-
-
-@load_error(windows.TOO_LONG)
-def dll_path_too_long(failed: FailedLoad) -> Cause:
-    return path_too_long()
