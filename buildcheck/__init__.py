@@ -16,6 +16,7 @@ __all__ = [
     "format_report",
     "inspect_binaries",
     "scan_sources",
+    "trace_program",
 ]
 
 TYPE_CHECKING = False
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
         format_report,
         inspect_binaries,
         scan_sources,
+        trace_program,
     )
     from buildcheck.core.errors import BuildcheckError
     from buildcheck.core.findings import Check, Finding, Fix, Location, Report

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from buildcheck.commands import env as preflight
 from buildcheck.commands import import_ as imports
 from buildcheck.commands import log as logs
-from buildcheck.commands import packages
+from buildcheck.commands import packages, trace
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.commands.scan import scan_paths
 from buildcheck.commands.targets import check_targets
@@ -70,6 +70,13 @@ def diagnose_import(
     machine = windows_machine("import", "`inspect_binaries` reads the files, anywhere")
     target = find_python(machine, _name(python), sys.executable)
     return imports.diagnose_imports(machine, target, modules, then=then, timeout=timeout)
+
+
+def trace_program(program: PathName, *arguments: str, module: bool = False, python: PathName | None = None) -> Report:
+    """`buildcheck trace`. With `module`, the program is a module's name, as for `-m`."""
+    machine = windows_machine("trace", "`check_packages` reads an environment, anywhere")
+    given = trace.Program(os.fspath(program), arguments, is_module=module)
+    return trace.trace_program(machine, *trace.resolve_program(machine, given, _name(python), sys.executable))
 
 
 def diagnose_logs(*paths: PathName) -> Report:

@@ -16,6 +16,7 @@ PARAMETERS = {
     "format_report": "report output_format shell",
     "inspect_binaries": "paths python dll_dirs",
     "scan_sources": "paths changed_since",
+    "trace_program": "program arguments module python",
 }
 
 

@@ -13,11 +13,12 @@ from buildcheck.core.wording import nearest_hint
 DEFAULT_COMMAND = "env"
 # Name: module under buildcheck.cli, and help.
 COMMANDS = {
-    "env": ("env", "will a build work in this shell? (the default)"),
+    "env": ("env", "will this build or install work in this shell? (the default)"),
     "activate": ("activate", "print the script that sets up a working toolchain"),
     "inspect": ("inspect", "will these .pyd, .dll, .exe, folders, wheels or zips load?"),
     "import": ("import_", "why does this import fail? Imports it in a child process"),
     "packages": ("packages", "what is broken in this environment? Runs none of its packages' code"),
+    "trace": ("trace", "why does this program fail? Runs it under the tracer"),
     "log": ("log", "why did this build fail?"),
     "scan": ("scan", "what in these sources will not build with MSVC?"),
     "run": ("run", "check the machine, run a build, diagnose it and inspect what it made"),
@@ -76,7 +77,7 @@ def parse_command(name: str, argv: list[str], as_module: bool) -> argparse.Names
     """A command's arguments, with the project's settings wherever no flag was given."""
     parser = command_parser(name)
     # Flags may stand between paths, except where the rest of the line is another program's.
-    parse = parser.parse_args if name == "run" or "--" in argv else parser.parse_intermixed_args
+    parse = parser.parse_args if name in ("run", "trace") or "--" in argv else parser.parse_intermixed_args
     arguments = parse(argv, argparse.Namespace(as_module=as_module))
     if name not in _WITHOUT_SETTINGS:
         _apply_settings(arguments)

@@ -46,4 +46,4 @@ def _not_checked(installed: InstalledPackages) -> Iterator[Check]:
         yield Check("base Python", "skipped", "it is not on this machine, so python.org's is assumed")
     if unlisted := [each for each in installed.distributions if not installed.record(each)]:
         detail = f"{counted(len(unlisted), 'package')} came with no list of files, such as {unlisted[0].label}"
-        yield Check("installed files", "skipped", detail)
+        yield Check("files of older installs", "skipped", detail)

@@ -12,8 +12,6 @@ from buildcheck.environment.interpreter import Interpreter
 from buildcheck.environment.requirements import pinned_release, requirement_on, unmet_requirement
 from buildcheck.knowledge import torch as known
 
-__all__ = ["requirement_on", "unmet_requirement"]
-
 
 def move_torch(version: str, torch: Distribution, installed: Sequence[Distribution], python: Interpreter) -> Fix:
     """Another release of torch in the same build, with the packages that pin it moved along."""
