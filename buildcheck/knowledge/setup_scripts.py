@@ -58,12 +58,14 @@ UNIX_MODULES = ("fcntl", "grp", "posix", "pwd", "resource", "syslog", "termios")
 REMOVED_MODULES = {"imp": (3, 12), "asyncore": (3, 12), "pipes": (3, 13), "cgi": (3, 13), "lib2to3": (3, 13)}
 
 TORCH = "torch"
+# Only other vendors' builds of torch have these.
+FOREIGN_ATTRIBUTES = ("torch.is_mlu_available", "torch.mlu", "torch.npu", "torch.musa")
 _CPP_EXTENSION = "torch.utils.cpp_extension"
 
 
 def either_constructor(one: str, other: str) -> str | None:
     """What a script calls when it is not known which of two it chose."""
-    if not all(name in CONSTRUCTORS and CONSTRUCTORS[name].is_plain for name in (one, other)):
+    if one == other or not all(name in CONSTRUCTORS and CONSTRUCTORS[name].is_plain for name in (one, other)):
         return None
     return "CppOrCUDAExtension" if CONSTRUCTORS[one].uses_torch or CONSTRUCTORS[other].uses_torch else "Extension"
 

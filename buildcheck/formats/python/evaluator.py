@@ -29,12 +29,13 @@ from buildcheck.formats.python.values import (
 )
 
 # These are handed values only to look at them.
-_ONLY_LOOK = ("repr", "format", "type", "info", "warn", "warning", "debug", "error", "write", "dumps", "pprint")
+_ONLY_LOOK = ("repr", "format", "info", "warn", "warning", "debug", "error", "write", "dumps", "pprint")
 
 
 class Evaluator(Statements):
     # The endings of a module's file, in the order in which `import` tries them.
     module_suffixes: tuple[str, ...] = (".py",)
+    absent_attributes: tuple[str, ...] = ("sys.frozen", "sys._MEIPASS", "sys.pypy_version_info", "os.uname", "os.fork")
 
     def __init__(self, policy: Policy, version: tuple[int, ...], arch: str, import_path: Sequence[str]) -> None:
         super().__init__(policy)
@@ -67,18 +68,28 @@ class Evaluator(Statements):
         if isinstance(callee, Function):
             return self.call_function(callee, call)
         if isinstance(callee, Class):
-            instance = Instance(kind=callee, location=call.location)
-            self.call(self.attribute(instance, "__init__", call.scope), call)
-            return UNKNOWN if "__new__" in callee.variables else instance
+            return self._instantiate(callee, call)
         if isinstance(callee, Imported):
             return self.call_imported(callee, call)
         return callee(self, call) if callable(callee) else self.call_unknown("", call)
+
+    def _instantiate(self, kind: Class, call: Call) -> Value:
+        instance = Instance(kind=kind, location=call.location)
+        initializer = self.attribute(instance, "__init__", call.scope)
+        self.call(initializer, call)
+        if not isinstance(initializer, Function) and not instance.variables:  # Such as a dataclass.
+            instance.variables.update(call.keywords)
+            return UNKNOWN if call.arguments or kind.outside_base() else instance
+        return UNKNOWN if kind.variables.keys() & {"__new__", "__bool__", "__len__"} else instance
 
     def call_imported(self, callee: Imported, call: Call) -> Value:
         function = FUNCTIONS.get(callee.name)
         return function(self, call) if function else self.call_unknown(callee.name, call)
 
     def call_unknown(self, dotted: str, call: Call) -> Value:
+        if dotted in ("exec", "execfile", "globals", "locals"):
+            for scope in {call.scope, call.scope.holder("__name__") or call.scope}:
+                self.distrust(scope.variables)
         if dotted.rpartition(".")[2] not in _ONLY_LOOK:
             self.lose_sight_of([*call.arguments, *call.keywords.values()])
         return UNKNOWN
@@ -166,7 +177,7 @@ class Evaluator(Statements):
             if alias.name == "*":
                 names = list(origin.variables) if isinstance(origin, Module) else STAR_NAMES.get(dotted, ())
                 self.spend(len(names) // 4)
-                for name in (name for name in names if name[0] not in "_<"):
+                for name in (name for name in names if isinstance(name, str) and name[0] not in "_<"):
                     self.bind(name, self.attribute(origin, name, scope), scope)
             elif isinstance(origin, Module) and alias.name not in origin.variables:
                 self.bind(

@@ -13,6 +13,7 @@ from buildcheck.formats.python.operations import all_true, computed, is_key, neg
 from buildcheck.formats.python.statements import SELF
 from buildcheck.formats.python.values import (
     GAP,
+    TYPES,
     UNKNOWN,
     Call,
     Class,
@@ -49,8 +50,6 @@ STAR_NAMES = {
     "pathlib": ("Path",),
 }
 _PRESENT = ("add_dll_directory", "AddDllDirectory", "WinDLL", "windll", "getwindowsversion")
-_ABSENT = ("sys.frozen", "sys._MEIPASS", "sys.pypy_version_info", "sys.getandroidapilevel", "os.uname", "os.fork")
-_TYPES = {"str": str, "list": list, "tuple": tuple, "dict": dict, "int": int, "bool": bool, "bytes": bytes}
 
 
 def platform_values(version: tuple[int, ...], arch: str) -> dict[str, Value]:
@@ -167,7 +166,7 @@ def _next(evaluator: Evaluator, call: Call) -> Value:
 def _has_attribute(evaluator: Evaluator, call: Call) -> Value:
     owner, name = call.first, as_text(call.get(1))
     if isinstance(owner, Imported):
-        return False if f"{owner.name}.{name}" in _ABSENT else name in _PRESENT or UNKNOWN
+        return False if f"{owner.name}.{name}" in evaluator.absent_attributes else name in _PRESENT or UNKNOWN
     return (isinstance(owner, Module | Class | Instance) and name in owner.variables) or UNKNOWN
 
 
@@ -189,10 +188,16 @@ def _is_instance(evaluator: Evaluator, call: Call) -> Value:
     if isinstance(value, Instance) and value.kind:
         is_related = any(kind is value.kind or kind in value.kind.bases for kind in kinds)
         return is_related or (False if all(isinstance(kind, Class) for kind in kinds) else UNKNOWN)
-    types = tuple(_TYPES.get(kind.name) if isinstance(kind, Imported) else None for kind in kinds)
+    types = tuple(TYPES.get(kind.name) if isinstance(kind, Imported) else None for kind in kinds)
     if truth(value) is None or None in types:
         return UNKNOWN
     return not isinstance(value, FilePath) and isinstance(value, tuple(filter(None, types)))
+
+
+def _type(evaluator: Evaluator, call: Call) -> Value:
+    is_known = truth(call.first) is not None and not isinstance(call.first, FilePath) and len(call.arguments) == 1
+    names = [name for name, kind in TYPES.items() if is_known and isinstance(call.first, kind)]
+    return Imported(names[-1]) if names else UNKNOWN
 
 
 def _super(evaluator: Evaluator, call: Call) -> Value:
@@ -269,6 +274,7 @@ FUNCTIONS: dict[str, Native] = {
     "getattr": _get_attribute,
     "setattr": _set_attribute,
     "isinstance": _is_instance,
+    "type": _type,
     "super": _super,
     **dict.fromkeys(("print", "warnings.warn"), always(None)),
     **dict.fromkeys(("exit", "quit", "sys.exit", "os._exit"), _exit),

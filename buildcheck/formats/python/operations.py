@@ -13,8 +13,10 @@ from buildcheck.formats.python.state import State
 from buildcheck.formats.python.values import (
     GAP,
     MAX_LENGTH,
+    TYPES,
     UNKNOWN,
     Call,
+    Failure,
     FilePath,
     Imported,
     Text,
@@ -44,8 +46,8 @@ _OPERATORS: dict[type, Callable[[Value, Value], Value]] = {
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
-    ast.Is: operator.eq,
-    ast.IsNot: operator.ne,
+    ast.Is: lambda left, right: left == right and isinstance(left, bool) == isinstance(right, bool),
+    ast.IsNot: lambda left, right: left != right or isinstance(left, bool) != isinstance(right, bool),
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -85,6 +87,8 @@ def compare(symbol: ast.cmpop, left: Value, right: Value) -> bool | None:
     if isinstance(symbol, ast.In | ast.NotIn):
         found = _contains(right, left)
         return found if isinstance(symbol, ast.In) else negated(found)
+    if all(isinstance(side, Imported) and side.name in TYPES for side in (left, right)):
+        left, right = left.name, right.name
     if is_plain(left) and is_plain(right):
         return truth(computed(_OPERATORS[type(symbol)], left, right))
     if right is None and isinstance(symbol, ast.Is | ast.IsNot | ast.Eq | ast.NotEq) and truth(left) is not None:
@@ -192,6 +196,8 @@ def call_list_method(items: list[Value], name: str, state: State, call: Call) ->
     elif name == "insert":
         at = first if isinstance(first, int) else 0
         state.rewrite(items, [*items[:at], call.get(1), *items[at:]])
+    elif name in ("remove", "index") and _contains(items, first) is False:
+        state.fail(Failure("ValueError", GAP, call.location), only_if_caught=True)
     elif name in ("remove", "discard") and not isinstance(first, Imported) and truth(first) is not None:
         state.shorten(items, (item for item in items if not _is_same(certain_part(item), first)))
     elif name == "clear":

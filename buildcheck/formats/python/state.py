@@ -185,14 +185,16 @@ class State:
             return {key: self.merge(one.get(key, _ABSENT), other.get(key, _ABSENT), depth + 1) for key in one | other}
         if depth < 2 and isinstance(one, tuple) and isinstance(other, tuple) and len(one) == len(other):
             return tuple(self.merge(*pair, depth + 1) for pair in zip(one, other, strict=True))
-        if isinstance(one, Imported) and isinstance(other, Imported) and (name := self.merge_names(one, other)):
+        if isinstance(other, Imported):
+            one, other = other, one
+        if isinstance(one, Imported) and (name := self.merge_import(one, other)):
             return name
         self.lose_sight_of([one, other])
         return UNKNOWN
 
-    def merge_names(self, one: Imported, other: Imported) -> Imported | None:
-        """One name may be imported from either of two places."""
-        return one if one.last == other.last else None
+    def merge_import(self, name: Imported, other: Value) -> Imported | None:
+        """A name may be imported from either of two places, or be None where its import fails."""
+        return name if other is None or (isinstance(other, Imported) and other.last == name.last) else None
 
     def _merge_items(self, first: list[Value], second: list[Value]) -> list[Value]:
         self.spend((len(first) + len(second)) // 4)
@@ -216,10 +218,13 @@ class State:
                     self.distrust(value)
 
     def distrust(self, container: Value) -> None:
+        """A list may have lost or gained items. A table may have gained entries, or had its blanks filled in."""
         if isinstance(container, list):
             self.shorten(container, [*(maybe(item) for item in container if item is not UNKNOWN), UNKNOWN])
         elif isinstance(container, dict):
-            self.store(container, UNKNOWN, UNKNOWN)
+            self.spend(len(container))
+            for key in [UNKNOWN, *(key for key, value in container.items() if value is None or value == "")]:
+                self.store(container, key, UNKNOWN)
 
     def escaped(self, value: Value) -> None:
         """For a library to notice what goes out of sight."""
@@ -294,14 +299,15 @@ class State:
         if landing := self.landing_for(jump):
             landing.outcomes.append(self.outcome(landing.mark, jump.value))
 
-    def fail(self, failure: Failure) -> Value:
+    def fail(self, failure: Failure, *, only_if_caught: bool = False) -> Value:
         """Raise an exception. One that is sure to end the program is only reported, so that the rest is read too."""
         jump = Jump("raise", failure)
         if self.landing_for(jump):
             raise jump
-        self.uncaught(failure)
-        if not self.is_certain:
-            raise jump
+        if not only_if_caught:
+            self.uncaught(failure)
+            if not self.is_certain:
+                raise jump
         return UNKNOWN
 
     def uncaught(self, failure: Failure) -> None:

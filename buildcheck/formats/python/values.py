@@ -14,6 +14,7 @@ UNKNOWN: Value = object()
 # An unknown part of a string, so that the known parts of a path or a message survive.
 GAP = "\0"
 MAX_LENGTH = 40_000
+TYPES = {"str": str, "list": list, "tuple": tuple, "dict": dict, "int": int, "bool": bool, "bytes": bytes}
 _NOWHERE = Location("")
 
 

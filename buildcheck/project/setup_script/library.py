@@ -8,6 +8,7 @@ from buildcheck.formats.python import files
 from buildcheck.formats.python.values import (
     UNKNOWN,
     Call,
+    Failure,
     Imported,
     Instance,
     Maybe,
@@ -30,6 +31,7 @@ _EXTENSION_ARGUMENTS = """
     name sources include_dirs define_macros undef_macros library_dirs libraries runtime_library_dirs extra_objects
     extra_compile_args extra_link_args
 """
+_REGISTRY_ROOTS = {"HKEY_LOCAL_MACHINE": "HKLM", "HKEY_CURRENT_USER": "HKCU"}
 _VERSION_READERS = ("Version", "LooseVersion", "StrictVersion", "parse_version")
 _RELEASE = re.compile(r"(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?(?:\+[\w.]*)?")
 
@@ -51,6 +53,8 @@ def call_library(script: Script, callee: Imported, call: Call) -> Value:
         script.may_have_written = True
     if module in PROGRAM_WRAPPERS:
         return programs.run_program(script, "run", call.passing([PROGRAM_WRAPPERS[module], *call.arguments]))
+    if module == "winreg":
+        return _call_registry(script, last, call)
     if last in _VERSION_READERS or callee.name.endswith("version.parse"):
         release = _RELEASE.fullmatch(call.first) if is_text(call.first) else None
         return Version(*map(int, release.groups("0"))) if release else UNKNOWN
@@ -72,11 +76,28 @@ def _by_last_name(script: Script, callee: Imported, call: Call) -> Value:
         "get_default_compiler": "msvc",
         "get_include": PACKAGE_FOLDER,
         "get_cmdclass": call.get(0, "cmdclass", {}),
-        "new_compiler": UNKNOWN if call.arguments or call.keywords else new_object(compiler_type="msvc"),
+        "new_compiler": new_object(compiler_type="msvc") if _is_default(call.get(1, "compiler")) else UNKNOWN,
         "with_options": Imported(module),
         "FFI": new_object(set_source=_set_source),
     }
     return answers.get(last, NotImplemented)
+
+
+def _is_default(compiler: Value) -> bool:
+    return compiler is None or isinstance(compiler, Instance)
+
+
+def _call_registry(script: Script, function: str, call: Call) -> Value:
+    """Only that a key is absent is worked out, since that is how a script learns that a product is not installed."""
+    if function == "ConnectRegistry":
+        return call.get(1)
+    root, key = _REGISTRY_ROOTS.get(call.first.last) if isinstance(call.first, Imported) else None, call.get(1)
+    if function.startswith("OpenKey") and root and is_text(key) and script.host.variables is not None:
+        views = (f"{root}\\{each}" for each in (key, key.lower().replace("software", "software\\wow6432node", 1)))
+        if not any(script.machine.registry_values(view) or script.machine.registry_subkeys(view) for view in views):
+            missing = Failure("FileNotFoundError", f"the registry has no key {root}\\{key}", call.location)
+            script.fail_over(f"file:{root}\\{key}", missing, only_if_caught=True)
+    return UNKNOWN
 
 
 def _extension(script: Script, constructor: str, call: Call, extension: Value) -> Value:

@@ -21,6 +21,8 @@ class BuildHost:
     arch: str = "x64"
     # From a name such as "cmake" to its path, or to None if it is not on PATH.
     find_program: Callable[[str], str | None] | None = None
+    # Whether the build can import a top-level module such as "Cython"; None for one that is not known.
+    has_module: Callable[[str], bool | None] | None = None
     # Such as "2.7.1+cu118". Here and below, "" means that there is none.
     torch_version: str | None = None
     # The CUDA release that the installed torch was built for, such as "11.8".

@@ -13,7 +13,7 @@ from buildcheck.formats.python.evaluator import Evaluator
 from buildcheck.formats.python.files import Listing
 from buildcheck.formats.python.library import always
 from buildcheck.formats.python.source import Sources, last_name
-from buildcheck.formats.python.state import MAX_STEPS, Jump
+from buildcheck.formats.python.state import MAX_STEPS
 from buildcheck.formats.python.values import (
     GAP,
     UNKNOWN,
@@ -65,6 +65,7 @@ class Script(Evaluator):
         answers = known.torch_answers(host.torch_version, host.torch_cuda, host.has_gpu)
         self.constants |= {name: always(answer) for name, answer in answers.items()}
         if host.variables is not None:
+            self.absent_attributes += known.FOREIGN_ATTRIBUTES
             self.constants["sys.argv"] = ["setup.py", "bdist_wheel"]
         self._variables = {name.upper(): value for name, value in (host.variables or {}).items()}
         self._listings: dict[str, Listing] = {}
@@ -98,10 +99,9 @@ class Script(Evaluator):
         self._consulted.append(topic)
 
     def fail_over(self, topic: str, failure: Failure, *, only_if_caught: bool = False) -> None:
-        if not only_if_caught or self.landing_for(Jump("raise", failure)):
-            self._conditions.append((topic,))
-            self.fail(failure)
-            self._conditions.pop()
+        self._conditions.append((topic,))
+        self.fail(failure, only_if_caught=only_if_caught)
+        self._conditions.pop()
 
     def uncaught(self, failure: Failure) -> None:
         if self.facts.get(SETUP_DONE) is True:
@@ -186,12 +186,17 @@ class Script(Evaluator):
         if top and not self.modules.get(top) and top not in known.COPIED_HELPERS:
             self.imports.setdefault(top, call.location)
             self.note_need("module", top, missing.kind)
-        if top != known.TORCH or self.host.torch_version is None:
+        is_installed = self.host.has_module(top) if self.host.has_module else None
+        if top == known.TORCH and self.host.torch_version is not None:
+            is_installed = bool(self.host.torch_version)
+        if is_installed is None or self.modules.get(top):
             self.risks += 1
-        elif not self.host.torch_version:
+        elif not is_installed:
             self.fail_over(f"module:{top}", missing, only_if_caught=True)
 
     def call_imported(self, callee: Imported, call: Call) -> Value:
+        if callee.last == "set_undefined_options" and callee.owner:
+            self.distrust(callee.owner.variables)
         if callee.last in _PRINTERS and isinstance(call.first, str):
             self._printed = f"{self._printed} {' '.join(map(as_text, call.arguments))}"[:2000]
         result = self._library(self, callee, call)
@@ -208,9 +213,11 @@ class Script(Evaluator):
         self.patches_compiler |= isinstance(owner, Imported) and "compiler" in owner.name.lower()
         super().set_attribute(owner, name, value)
 
-    def merge_names(self, one: Imported, other: Imported) -> Imported | None:
-        either = known.either_constructor(one.last, other.last)
-        return super().merge_names(one, other) or (Imported(either) if either else None)
+    def merge_import(self, name: Imported, other: Value) -> Imported | None:
+        if isinstance(other, Imported) and (either := known.either_constructor(name.last, other.last)):
+            return Imported(either)
+        is_stand_in = name.last == "cythonize" and isinstance(other, Function)
+        return name if is_stand_in else super().merge_import(name, other)
 
     def outside_value(self, dotted: str) -> Value:
         if dotted == "os.name":

@@ -66,7 +66,7 @@ def _find_spec(session: Session, call: Call) -> Value:
 def _run_text(session: Session, call: Call) -> Value:
     if session.sources.mentions_loading(call.scope.file):
         session.lose_track(call.scope.file)
-    return UNKNOWN
+    return session.call_unknown("exec", call)
 
 
 CALLS: dict[str, Callable[[Session, Call], Value]] = {
