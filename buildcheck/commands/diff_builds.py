@@ -58,6 +58,7 @@ def _read(machine: MountingMachine, path: str) -> tuple[list[_File], list[str]]:
         paths.relative(file, each.site if each.is_wheel else each.path) or paths.name(file) for each, file in found
     )
     files = [_File(file, name.replace("/", "\\"), images[file]) for (_, file), name in zip(found, names, strict=True)]
+    failures += (f"{file} {images[file]}" for _, file in found if images.is_out_of_reach(file))
     return files, failures + [reason for each in inputs for reason in each.unreadable]
 
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from buildcheck.analysis.loader.inputs import Group, group_for_clean_machine, open_inputs
+from buildcheck.analysis.loader.inputs import Group, Input, group_for_clean_machine, open_inputs, shared_prefix
 from buildcheck.analysis.loader.inspector import inspect_groups
 from buildcheck.analysis.loader.layout import Images
+from buildcheck.analysis.loader.recorded import changed_distributions
 from buildcheck.analysis.loader.system import System
 from buildcheck.analysis.loader.tree import tree_sections
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
-from buildcheck.core.findings import Check, Report
+from buildcheck.core.findings import Check, Finding, Report, outcome_of
 from buildcheck.core.wording import counted, listed
-from buildcheck.environment.discovery import find_python
+from buildcheck.environment.discovery import find_python, read_python
+from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.archives import MountingMachine
 from buildcheck.machine.base import Machine
@@ -38,7 +40,8 @@ def inspect_paths(base: Machine, given: Sequence[str], options: InspectOptions) 
     inputs, failures = open_inputs(machine, given)
     if not inputs:
         raise BuildcheckError("; ".join(failures) or "there is nothing to inspect")
-    if not any(each.places or each.is_wheel for each in inputs):
+    changed = list(changed_distributions(machine, inputs))
+    if not changed and not any(each.places or each.is_wheel for each in inputs):
         failures += (reason for each in inputs for reason in each.unreadable)
         raise BuildcheckError("; ".join([*failures, f"there is no .pyd, .dll or .exe in {listed(given)}"]))
     images = Images(machine)
@@ -46,27 +49,43 @@ def inspect_paths(base: Machine, given: Sequence[str], options: InspectOptions) 
         files = {path for each in inputs for path in each.places}
         images.read_side_by_side(sorted(files, key=machine.packed_size, reverse=True))
     is_live = machine.is_windows and not any(each.is_wheel for each in inputs)
-    if python := _target_python(machine, options, is_live):
+    if python := _target_python(machine, inputs, options, is_live):
         groups = [Group(python, inputs, python_is_named=bool(options.python))]
     else:
         groups = group_for_clean_machine(inputs, images)
     system = System.of(machine) if is_live else System()
     result = inspect_groups(images, system, groups, dll_folders=options.dll_folders, supplied=options.supplied)
+    damage = _damage(machine, result.context.python, changed, result.findings)
     unopened = (Check("input", "skipped", failure, essential=True) for failure in failures)
     drawn = result.inspections if options.tree else ()
     return Report(
         "inspect",
         _target(groups, result.files, is_live),
-        findings=result.findings,
-        checks=(*result.checks, *unopened),
+        findings=(*damage, *result.findings),
+        checks=(outcome_of("installed files", damage), *result.checks, *unopened),
         sections=tuple(section for each in drawn for section in tree_sections(each.context, each.loads)),
     )
 
 
-def _target_python(machine: Machine, options: InspectOptions, is_live: bool) -> Interpreter | None:
+def _damage(
+    machine: Machine, python: Interpreter, changed: list[Distribution], found: Sequence[Finding]
+) -> list[Finding]:
+    """Unless an error already names the files, and says what they stop."""
+    if not changed:
+        return []
+    from buildcheck.rules.packages.install_damaged import damage_finding
+
+    named = {name.lower() for each in found if each.severity == "error" for name in each.subject.split(", ")}
+    damage = filter(None, (damage_finding(machine, python, distribution) for distribution in changed))
+    return [each for each in damage if not named >= {paths.name(location.file).lower() for location in each.locations}]
+
+
+def _target_python(machine: Machine, inputs: list[Input], options: InspectOptions, is_live: bool) -> Interpreter | None:
     if options.python:
         return find_python(machine, options.python)
     try:
+        if (prefix := shared_prefix(inputs)) and (own := read_python(machine, prefix)):
+            return own
         return find_python(machine, None, options.running) if is_live else None
     except BuildcheckError:  # A machine with no Python can still be asked about its programs and libraries.
         return None

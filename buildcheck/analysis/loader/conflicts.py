@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.graph import FULL_PATH, PYTHON, Node
@@ -125,18 +125,3 @@ def _imports_of(node: Node) -> Iterator[tuple[str, str, tuple[Symbol, ...]]]:
     for fault in node.faults:
         if fault.dll.lower().startswith("msvcp140"):
             yield fault.dll, "", fault.symbols
-
-
-def __getattr__(name: str) -> Any:  # Moved.
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from buildcheck.analysis.loader.inspection import Inspection
-    from buildcheck.rules.loading import dll_conflict, openmp_duplicate, vc_runtime_too_old
-
-    if name == "conflict_findings":
-        return lambda c, loads: [
-            *dll_conflict.different_dlls_of_one_name(i := Inspection(c, loads)),
-            *vc_runtime_too_old.old_runtime_imported_first(i),
-            *openmp_duplicate.runtimes_side_by_side(i),
-        ]
-    return getattr(openmp_duplicate if "openmp" in name else vc_runtime_too_old, name)

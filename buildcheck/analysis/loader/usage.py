@@ -86,6 +86,8 @@ def is_loaded_by_path(context: LoadContext, path: str) -> bool:
             return False
         return file in naming or "*.pyd" in text or (bool(naming) and (".pyd" in text or "EXTENSION_SUFFIXES" in text))
 
+    if context.layout.file_in(paths.parent(path), f"{stem}.py"):  # An import of that name means this file.
+        return any(map(loads_it, files))
     trees = (sources.tree(file) for file in naming if stem in sources.text(file))
     return any(map(loads_it, files)) and not any(tree and import_statements(tree, stem) for tree in trees)
 

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     affected,
@@ -55,9 +54,8 @@ def crash_at_a_delay_load(failure: ImportFailure) -> Iterator[Finding]:
     note = (
         "it is delay-loaded, so the first call into it ends the process. A delay load searches PATH, not added folders."
     )
-    on_path = [fixes.put_on_path(paths.parent(copy)) for copy in context.copies(wanted, context.python.arch)[:1]]
     for each in fault_findings(context, [Load(node, name, "library", True, process, place)]):
-        yield replace(each, rule="delay-load-missing", notes=(note,), fixes=(*on_path, *each.fixes)[:2])
+        yield replace(each, rule="delay-load-missing", notes=(note,))
 
 
 @load_check("DLLs", stage="hazards")

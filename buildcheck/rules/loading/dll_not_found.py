@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(
-    follows_from=("cuda-dll-missing", "cudnn-dll-missing", "install-damaged", "python-mismatch"),
+    follows_from=("cuda-dll-missing", "cudnn-dll-missing", "install-damaged", "python-mismatch", "torch-mismatch"),
     follows_any_failure=True,
     follows_compile_error=True,
 )

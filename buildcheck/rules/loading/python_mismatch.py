@@ -29,6 +29,7 @@ from buildcheck.analysis.loader.diagnosis.modules import mismatch_of
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.module_names import module_name
+from buildcheck.analysis.loader.stable_abi import tag_that_rules_out
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.core import paths
@@ -106,7 +107,8 @@ def modules_named_for_another_python(inspection: Inspection) -> Iterator[Finding
 @load_check("Python version", stage="faults")
 def linked_against_another_python(inspection: Inspection) -> Iterator[Finding]:
     context = inspection.context
-    for group in grouped(inspection.problems("python"), lambda problem: problem.fault.dll.lower()).values():
+    problems = [each for each in inspection.problems("python") if not tag_that_rules_out(context, each)]
+    for group in grouped(problems, lambda problem: problem.fault.dll.lower()).values():
         dll, python = group[0].fault.dll, group[0].load.process.python or context.python
         runtime = runtime_named(dll)
         if runtime and runtime.debug and not python.debug:

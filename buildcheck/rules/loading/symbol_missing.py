@@ -24,11 +24,13 @@ from buildcheck.analysis.loader.graph import SYSTEM
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.loader.inspection import fault_findings
 from buildcheck.analysis.loader.loads import Problem
+from buildcheck.analysis.loader.stable_abi import tag_that_rules_out
 from buildcheck.analysis.loader.system import ships_with_windows
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
+from buildcheck.core.rule import Rule
 from buildcheck.environment.interpreter import runtime_named
 from buildcheck.knowledge import loader_messages as windows
 from buildcheck.knowledge.dll_owners import owner_of
@@ -40,10 +42,12 @@ if TYPE_CHECKING:
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
 
+RULE = Rule(follows_from=("distribution-conflict", "install-damaged", "torch-mismatch"))
+
 
 @load_error(windows.PROCEDURE, windows.ORDINAL)
 def procedure_not_found(failed: FailedLoad) -> Cause:
-    reinstall = Fix("reinstall or rebuild it for the versions of torch, CUDA or Qt that are installed")
+    reinstall = Fix("reinstall or rebuild it for the installed versions of the packages that it links against")
     why = "a DLL that it uses is another version, which lacks a function"
     return failed.cause("symbol-missing", why, [failed.ask_the_machine(), reinstall])
 
@@ -78,7 +82,7 @@ def call_of_a_wine_stub(failure: ImportFailure) -> list[Finding]:
 def lacking_symbols(inspection: Inspection) -> Iterator[Finding]:
     context = inspection.context
     for problems in lacking_by_cause(context, inspection.problems("symbols")):
-        if not hidden_copy(context, problems[0]):
+        if not (hidden_copy(context, problems[0]) or tag_that_rules_out(context, problems[0])):
             notes, remedies = _explain(context, problems[0])
             yield lacking_finding(context, problems, "symbol-missing", notes=notes, fixes=remedies)
 

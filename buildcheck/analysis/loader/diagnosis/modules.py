@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.inputs import Group, python_for
@@ -114,13 +114,3 @@ def _own_python(context: LoadContext, group: Group, path: str) -> Interpreter:
     if not group.version_is_stated:
         own = replace(own, version=built_for.version, free_threaded=built_for.free_threaded)
     return own if group.arch_is_stated else replace(own, arch=built_for.arch)
-
-
-def __getattr__(name: str) -> Any:  # Moved.
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from buildcheck.rules.loading import pyinit_missing, python_mismatch
-
-    if name == "init_finding":
-        return lambda context, load, _: pyinit_missing.init_finding(context, load)
-    return lambda context, mismatches, _: python_mismatch.mismatch_findings(context, mismatches)

@@ -13,6 +13,7 @@ from buildcheck.analysis.loader.diagnosis.import_sites import import_statements,
 from buildcheck.analysis.loader.loads import Load, Problem, problems_of
 from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.loader.packages import PackageLocation
+from buildcheck.analysis.loader.recorded import FROZEN_LIBRARIES
 from buildcheck.analysis.loader.startup.mentions import loader_aliases, names_a_loader
 from buildcheck.analysis.loader.startup.session import Session
 from buildcheck.analysis.loader.usage import importers_of
@@ -136,7 +137,7 @@ class Uncertainty:
         """A package shipped without its sources, or an application frozen by PyInstaller or cx_Freeze."""
         place, layout = load.place, self._context.layout
         folders = [paths.join(place.site, *place.parts[:depth]) for depth in range(len(place.parts) + 1)]
-        names = ("base_library.zip", "library.zip", "__init__.pyc")
+        names = (*FROZEN_LIBRARIES, "__init__.pyc")
         files = (layout.file_in(folder, name) for folder in folders for name in names)
         return next(filter(None, files), None)
 

@@ -1,0 +1,31 @@
+"""What a wheel's abi3 tag promises: its modules load in that Python and in every later one."""
+
+from __future__ import annotations
+
+import re
+
+from buildcheck.analysis.loader.context import LoadContext
+from buildcheck.analysis.loader.loads import Problem
+from buildcheck.core import paths
+from buildcheck.environment.interpreter import runtime_named
+
+_TAG = re.compile(r"\bcp3(\d{1,2})(?:\.\w+)*-abi3")
+
+
+def oldest_python(context: LoadContext, module: str) -> tuple[int, int] | None:
+    """By the wheel's name, or by the WHEEL file of the distribution that installed the module."""
+    tags = context.images.archive_holding(module) or ""
+    if paths.suffix(tags) == ".whl":
+        tags = paths.name(tags)
+    elif owner := context.ownership.that_lists(module):
+        tags = context.sources.text(paths.join(owner.metadata_path, "WHEEL"))
+    return min(((3, int(minor)) for minor in _TAG.findall(tags)), default=None)
+
+
+def tag_that_rules_out(context: LoadContext, problem: Problem) -> tuple[int, int] | None:
+    """The abi3 tag of a module that fails on a Python DLL, though its tag says that this Python will do."""
+    runtime = runtime_named(problem.fault.dll)
+    if runtime is None or runtime.debug or problem.fault.via or context.python.free_threaded:
+        return None
+    oldest = oldest_python(context, problem.importer.path)
+    return oldest if oldest and oldest <= context.python.version[:2] else None
