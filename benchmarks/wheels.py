@@ -64,12 +64,14 @@ def plant(wheel: Path, library: str, fault: Fault, folder: str) -> Path:
     target = Path(folder, wheel.name)
     with zipfile.ZipFile(wheel) as old, zipfile.ZipFile(target, "w") as new:
         (member,) = (name for name in old.namelist() if fnmatch(name, f"*/{library}"))
+        changed = fault.change(old.read(member))
         for name in old.namelist():
-            data = old.read(name)
-            if fault.is_in_record and name.endswith("/RECORD"):
-                data = b"\n".join(line for line in data.splitlines() if member.encode() not in line)
-            if (changed := fault.change(data) if name == member else data) is not None:
-                new.writestr(name, changed)
+            data = changed if name == member else old.read(name)
+            if data and fault.is_in_record and name.endswith("/RECORD"):
+                lines = [line for line in data.decode().splitlines() if not line.startswith(member)]
+                data = "\n".join([*lines, f"{member},,{len(changed)}"] if changed else lines).encode()
+            if data is not None:
+                new.writestr(name, data)
     return target
 
 

@@ -57,7 +57,8 @@ def loader_of_main_library(context: LoadContext, path: str) -> str | None:
     fitting = [
         file for file in named if (image := context.image(file)) is None or image.loads_into(context.python.arch)
     ]
-    if (fitting or named) != [path]:
+    is_damaged = path in named and context.image(path) is None  # No package ships such a file as an option.
+    if (fitting or named) != [path] and not is_damaged:
         return None
     return context.shown(loader).partition("\\")[0].removesuffix(".py")
 
