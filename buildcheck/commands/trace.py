@@ -38,7 +38,8 @@ def resolve_program(
 ) -> tuple[Program, Interpreter | None]:
     """The program as it is to be run, and its Python; None for an .exe of its own. The rest is as for find_python."""
     program, own_python = _located(machine, program)
-    if paths.suffix(program.target) == ".exe" and not (program.is_module or _is_archive(machine, program.target)):
+    is_for_python = program.is_module or _is_archive(machine, program.target)
+    if paths.suffix(program.target) == ".exe" and not is_for_python:
         return program, None
     return program, find_python(machine, python or own_python, running)
 
