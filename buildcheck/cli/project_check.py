@@ -19,12 +19,12 @@ from buildcheck.core.console import complain
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Report
 from buildcheck.core.wording import counted
+from buildcheck.knowledge.setup_scripts import PLAIN_BUILDERS
 from buildcheck.machine.live import LiveMachine
 from buildcheck.project.declared import Locator
 from buildcheck.project.plan import read_plan
 from buildcheck.project.selection import Selection
-from buildcheck.project.setup_script.build_command import PLAIN_BUILDERS
-from buildcheck.project.setup_script.library import BUILD_STEPS
+from buildcheck.project.setup_script.build_command import BUILD_STEPS
 from buildcheck.project.targets import Plan, Target
 from buildcheck.project.tree import Tree
 

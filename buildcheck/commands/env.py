@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from buildcheck.analysis.toolchain.activation import activate
-from buildcheck.analysis.toolchain.checks import run_checks
+from buildcheck.analysis.toolchain.checking import run_checks
 from buildcheck.analysis.toolchain.inventory import describe
-from buildcheck.analysis.toolchain.plan import plan_build
-from buildcheck.core.findings import Report
+from buildcheck.analysis.toolchain.plan import Build, plan_build
+from buildcheck.core.findings import Report, Section, outcome_of
+from buildcheck.core.progress import working_on
 from buildcheck.environment.facts import Facts
 from buildcheck.environment.gather import gather_machine, with_project
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
+from buildcheck.project.model import Project
 from buildcheck.project.options import BuildOptions
 from buildcheck.project.requirements import BuildRequirements
+
+_NO_PROJECT = Section(
+    "Project",
+    (
+        "none in this folder, so only the tools for a build are checked",
+        "for an import that fails, run `buildcheck packages` or `buildcheck trace SCRIPT`",
+    ),
+)
 
 
 class Preflight:
@@ -37,11 +48,34 @@ class Preflight:
     ) -> Report:
         facts = self.facts(folder, options)
         report = check_facts(facts, requirements)
+        if facts.project and not facts.project.refusal:
+            report = _with_source_errors(report, facts.project, plan_build(facts, requirements))
         if requirements.trial:
             from buildcheck.analysis.toolchain.trial import with_trial
 
             return with_trial(self._machine, plan_build(facts, requirements), report)
         return report
+
+
+def _with_source_errors(report: Report, project: Project, build: Build) -> Report:
+    """What `scan` finds, where the build is sure to fail on it."""
+    if project.plan is None or project.tree is None or build.cc.route == "other":
+        return report
+    machine = project.tree.machine
+    # An empty source holds the place of one that is written before it is compiled.
+    written = (each for each in project.plan.targets if any(machine.read_bytes(path, 1) for path in each.sources))
+    plan = replace(project.plan, targets=[target for target in written if not target.doubt])
+    if not plan.targets:
+        return report
+    from buildcheck.analysis.sources.checking import check_sources
+    from buildcheck.analysis.sources.reach import Sources
+    from buildcheck.project.selection import Selection
+
+    working_on("reading the sources")
+    build_files = Selection(target.location.file for target in plan.targets)
+    findings, _ = check_sources([Sources(project.tree, plan, build_files)])
+    errors = [finding for finding in findings if finding.severity == "error"]
+    return replace(report, findings=(*report.findings, *errors), checks=(*report.checks, outcome_of("sources", errors)))
 
 
 def check_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Report:
@@ -59,4 +93,7 @@ def check_facts(facts: Facts, requirements: BuildRequirements) -> Report:
     build = plan_build(facts, requirements)
     findings, checks = run_checks(build)
     target = f"a {build.backend.name} build with {build.python.executable}"
-    return Report("env", target, tuple(findings), tuple(checks), tuple(describe(build)))
+    sections = describe(build)
+    if facts.project and not facts.project.build_system:
+        sections.append(_NO_PROJECT)
+    return Report("env", target, tuple(findings), tuple(checks), tuple(sections))

@@ -38,7 +38,7 @@ class Tool(NamedTuple):
 _TOOLS = (
     Tool("rust", "Rust", ("cargo", "rustc"), "Rustlang.Rustup", "rust", variable="CARGO",
          folders=("%CARGO_HOME%/bin", "%USERPROFILE%/.cargo/bin")),
-    Tool("fortran", "a Fortran compiler", ("ifx", "ifort", "gfortran", "flang", "flang-new", "nvfortran", "pgfortran"),
+    Tool("fortran", "a Fortran compiler", ("ifx", "ifort", "gfortran", "flang", "flang-new", "pgfortran", "g95"),
          "Intel.FortranCompiler", "flang", variable="FC",
          folders=("%ProgramFiles(x86)%/Intel/oneAPI/compiler/latest/bin",),
          advice="build in Intel's oneAPI command prompt"),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from buildcheck.core import paths
-from buildcheck.environment.gather.settings import CMAKE_ENTRIES
 from buildcheck.machine.base import Machine
+from buildcheck.project.cmake.arguments import CMAKE_ENTRIES
 from buildcheck.project.model import CMakeCache
 
 _PLACES = (".", "build", "build/*", "build/*/*", "_skbuild/*/cmake-build")

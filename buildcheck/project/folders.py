@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu")
 SOURCE_SUFFIXES = (*COMPILED_SUFFIXES, ".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tcc")
 
+_NATIVE_SUFFIXES = (*COMPILED_SUFFIXES, ".pyx", ".pxd", ".i", ".rs", ".f", ".f90", ".go", ".zig")
 _OTHER_PLATFORMS = """
     aix alsa android apple bsd cocoa cygwin darwin dragonfly emscripten epoll freebsd fuchsia gcc glibc haiku hpux hurd
     inotify ios kqueue linux mac macos macosx mingw musl netbsd nix nonwin openbsd os390 osx posix pthread pthreads qnx
@@ -31,6 +33,10 @@ def _parts(relative_path: str) -> list[str]:
 
 def _words(name: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(name)}
+
+
+def has_native_sources(files: Iterable[str]) -> bool:
+    return any(path.lower().endswith(_NATIVE_SUFFIXES) for path in files)
 
 
 def is_for_another_platform(relative_path: str) -> bool:

@@ -4,6 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from buildcheck.project.targets import Plan
+from buildcheck.project.tree import Tree
+
+UNRECORDED = {"is_recorded": False}
+
+
+class ConfigureStep(NamedTuple):
+    """How the backend would start CMake or Meson."""
+
+    # cmake or meson.
+    tool: str
+    source_folder: str
+    # The backend's options and the user's, without the source and build folders.
+    arguments: tuple[str, ...]
+    # The project's own copy of meson.py.
+    script: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,7 +43,7 @@ class HeldFile:
 class Need:
     """Something that the build takes from this machine, and does not fetch by itself."""
 
-    # tool, library, header, submodule (by its path) or package (a distribution, imported at build time).
+    # tool, library, header (of a library), submodule (by its path) or package (a distribution, imported at build time).
     kind: str
     name: str
     # The build file that asks for it, from the project's folder, and the line or 0.
@@ -35,13 +53,21 @@ class Need:
     is_certain: bool = True
     # Folders that the build itself searches for it.
     folders: tuple[str, ...] = ()
+    # Of a library, the file that the compiler or the linker is asked for; "" if CMake or Meson looks for it.
+    wanted: str = ""
+    # A sentence for the report, such as why the need is not certain.
+    note: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 @dataclass(frozen=True)
 class Bound:
     """The versions that the build accepts, as a range such as ">=14.20"."""
 
-    # python, cuda, or msvc for the toolset (14.20, not cl.exe's 19.20).
+    # python, cuda, rust, or msvc for the toolset (14.20, not cl.exe's 19.20).
     subject: str
     allowed: str
     file: str
@@ -92,16 +118,25 @@ class Project:
     backend: str | None = None
     # Also None if the installer's command is not known, and no variable turns isolation off.
     is_isolated: bool | None = None
+    is_checkout: bool | None = None
     # Why `cuda` is what it is, such as "CMakeLists.txt:41 enables CUDA".
     cuda_reason: str | None = None
     needs_cudnn: bool | None = None
     # The switch that makes it link the debug runtime, such as DEBUG=1; "" for a release build.
     debug_switch: str | None = None
+    # The variable of this shell that is that switch, or "".
+    debug_variable: str | None = None
     bounds: tuple[Bound, ...] | None = None
     needs: tuple[Need, ...] | None = None
     refusal: Refusal | None = None
     # What could not be read or followed, and so may hide a need.
     unread: tuple[str, ...] | None = None
+    # Why the build may do without a compiler, as one with only optional extensions does; "" if it cannot.
+    compile_doubt: str | None = None
+    # These are not recorded: they hold the project's sources and options.
+    plan: Plan | None = field(default=None, compare=False, metadata=UNRECORDED)
+    tree: Tree | None = field(default=None, compare=False, metadata=UNRECORDED)
+    configure: ConfigureStep | None = field(default=None, compare=False, metadata=UNRECORDED)
 
     def allowed(self, subject: str) -> str:
         """All the bounds on python, msvc or cuda as one range; "" for none."""

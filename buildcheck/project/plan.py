@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from buildcheck.core import paths
 from buildcheck.machine.base import Machine
+from buildcheck.project.backends import describe_project
 from buildcheck.project.compile_commands import MAX_DATABASE_BYTES, read_database
-from buildcheck.project.declared import read_pyproject
 from buildcheck.project.folders import is_beside_the_build, is_for_another_platform
+from buildcheck.project.options import BuildOptions
 from buildcheck.project.selection import Selection
-from buildcheck.project.setup_script.reading import MAX_SCRIPT_BYTES, read_setup_script
+from buildcheck.project.setup_script.model import BuildHost
 from buildcheck.project.targets import Plan, UnreadableBuildFile
 from buildcheck.project.tree import Tree
 
-_PROJECT_MARKS = frozenset(("setup.py", "pyproject.toml", ".git"))
-_OTHER_COMPILER = re.compile(r"(?m)^compiler *[=:] *(?!msvc)(\w{1,20})")
+_PYTHON_BUILD_FILES = ("setup.py", "pyproject.toml")
+_PROJECT_MARKS = frozenset((*_PYTHON_BUILD_FILES, ".git"))
 
 
 def project_root(machine: Machine, path: str) -> str:
@@ -36,39 +36,38 @@ def project_root(machine: Machine, path: str) -> str:
 
 
 def read_plan(tree: Tree, selection: Selection) -> Plan:
+    """From the projects and the compilation databases in the tree."""
     plan = Plan()
-    files = list(dict.fromkeys(tree.build_files))
-    projects = {paths.parent(path) for path in files if not path.endswith(".json")}
-    for path in files:
-        relative, folder = tree.relative(path), paths.parent(path)
-        is_nested = not path.endswith(".json") and folder != tree.root and tree.root in projects
-        if not selection.names(path) and (is_beside_the_build(relative) or is_for_another_platform(relative)):
-            continue
-        try:
-            found = _read(tree, path)
-        except UnreadableBuildFile as error:
-            (tree.not_text if is_nested else tree.unread)[path] = str(error)
-            continue
+    files = [path for path in dict.fromkeys(tree.build_files) if selection.names(path) or _is_for_windows(tree, path)]
+    # A CMakeLists.txt or meson.build further down is reached from the one that adds its folder.
+    folders = dict.fromkeys(paths.parent(path) for path in files if paths.name(path) in _PYTHON_BUILD_FILES)
+    is_project = any(paths.parent(path) == tree.root and not path.endswith(".json") for path in files)
+    for folder in dict.fromkeys([tree.root, *folders] if is_project else folders):
+        is_nested = is_project and folder != tree.root
+        description = describe_project(tree.machine, folder, BuildHost(), BuildOptions())
+        (tree.not_text if is_nested else tree.unread).update(description.unread)
+        found = description.plan
         if is_nested:
-            doubt = f"{relative} is not the project's own build file, and may not be used"
+            file = tree.relative(description.path(description.build_file))
+            doubt = f"{file} is not the project's own build file, and may not be used"
             found.targets = [replace(target, doubt=doubt) for target in found.targets]
-        if not path.endswith(".json") and (compiler := other_compiler(tree.machine, folder)):
-            found = Plan(summaries={path: f"setup.cfg chooses the compiler {compiler}, not MSVC"})
         if found.targets or not is_nested:
             plan.add(found)
+    for path in files:
+        if path.endswith(".json"):
+            plan.add(_read_database(tree, path))
     return plan
 
 
-def other_compiler(machine: Machine, folder: str) -> str | None:
-    chosen = _OTHER_COMPILER.search(machine.read_text(paths.join(folder, "setup.cfg"), MAX_SCRIPT_BYTES) or "")
-    return chosen[1] if chosen else None
+def _is_for_windows(tree: Tree, path: str) -> bool:
+    relative = tree.relative(path)
+    return not (is_beside_the_build(relative) or is_for_another_platform(relative))
 
 
-def _read(tree: Tree, path: str) -> Plan:
-    is_database = path.endswith(".json")
-    text = tree.text(path, MAX_DATABASE_BYTES if is_database else MAX_SCRIPT_BYTES)
-    if text is None:
-        return Plan(is_partial=True)
-    if is_database:
-        return read_database(tree, path, text)
-    return read_pyproject(path, text) if path.endswith(".toml") else read_setup_script(tree.machine, path, text)
+def _read_database(tree: Tree, path: str) -> Plan:
+    try:
+        text = tree.text(path, MAX_DATABASE_BYTES)
+        return Plan(is_partial=True) if text is None else read_database(tree, path, text)
+    except UnreadableBuildFile as error:
+        tree.unread[path] = str(error)
+        return Plan()

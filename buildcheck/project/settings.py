@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass, fields
 
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Severity, parse_ignore
 from buildcheck.core.wording import listed, nearest_hint
+from buildcheck.formats.toml import TomlError, parse_toml
 from buildcheck.machine.base import Machine
 
 _TYPE_NAMES = {bool: "true or false", str: "a string", list: "a list of strings"}
@@ -23,6 +23,8 @@ class Settings:
     backend: str | None = None
     cuda_versions: str | None = None
     toolset_versions: str | None = None
+    tools: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
     dll_dirs: tuple[str, ...] = ()
     supplied_dlls: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -55,16 +57,11 @@ def find_settings(machine: Machine) -> Settings:
 
 
 def _table(text: str) -> dict[str, object] | None:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
     try:
-        tools = tomllib.loads(text).get("tool")
-    except (ValueError, RecursionError) as error:
+        table = parse_toml(text).get("tool", "buildcheck")
+    except TomlError as error:
         hint = " (a Windows path needs single quotes, or / in place of \\)" if "\\" in text else ""
         raise BuildcheckError(f"it is not valid TOML: {error}{hint}") from error
-    table = tools.get("buildcheck") if isinstance(tools, dict) else None
     if table is not None and not isinstance(table, dict):
         raise BuildcheckError("tool.buildcheck must be a table")
     return table

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from buildcheck.core.findings import Location
 
+# CMake and Meson pass these on from a target's dependencies, and from tests of the compiler.
+CONFIGURED_OUT_OF_SIGHT = frozenset(("sources", "include_folders", "defines", "options", "libraries"))
+
 
 class Word(NamedTuple):
     """An option or a library, and where it is written."""
@@ -18,7 +21,10 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
-    """An Extension, or the files of a compilation database that share their options. Paths are absolute."""
+    """An Extension, a target of CMake's or Meson's, or the files of a compilation database that share their options.
+
+    Paths are absolute.
+    """
 
     # The dotted name of an Extension, if it is one and the name is known.
     module: str
@@ -41,11 +47,15 @@ class Target:
     links_objects: bool = False
     is_extension: bool = True
     is_clang: bool = False
+    # The build goes on if it fails.
+    is_optional: bool = False
+    # Of a target of CMake's or Meson's.
+    name: str = ""
 
     @property
     def label(self) -> str:
         if not self.is_extension:
-            return "the compilation database"
+            return f"the target {self.name}" if self.name else "the compilation database"
         return f"the extension {self.module}" if self.module else "an extension"
 
 

@@ -1,4 +1,4 @@
-"""A project's files: found once, and read and preprocessed only when a check asks."""
+"""A project's files: listed, read and preprocessed only when a check asks."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from buildcheck.machine.base import MAX_TEXT_BYTES, Entry, Machine
 from buildcheck.machine.text import decode
 from buildcheck.project.folders import COMPILED_SUFFIXES, SOURCE_SUFFIXES
 
-BUILD_FILES = ("setup.py", "pyproject.toml", "compile_commands.json")
+DATABASE = "compile_commands.json"
+BUILD_FILES = ("setup.py", "pyproject.toml", "CMakeLists.txt", "meson.build", DATABASE)
 _NEVER_SOURCES = frozenset(("__pycache__", "node_modules", "site-packages", "vcpkg_installed", "cmakefiles"))
 # One of these marks a folder as an environment, or as a build's output.
 _NOT_THE_PROJECTS = frozenset(("pyvenv.cfg", "conda-meta", "cmakecache.txt", "meson-private"))
@@ -30,28 +31,44 @@ def header_ending(header: str) -> str:
 class Tree:
     def __init__(self, machine: Machine, root: str) -> None:
         self.machine, self.root = machine, root
-        self.sources: list[str] = []
-        self.build_files: list[str] = []
         # Path: why it was not read. The first kind could hide a fault; the second holds no source text.
         self.unread: dict[str, str] = {}
         self.not_text: dict[str, str] = {}
+        self._sources: list[str] = []
+        self._build_files: list[str] = []
         self._known: set[str] = set()
         self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._is_listed = False
         self._listings: dict[str, dict[str, Entry]] = {}
         self._mentioned: dict[str, list[str]] = {}
         self._directives: dict[str, list[Directive]] = {}
         self._tested: dict[str, frozenset[str]] = {}
         self._readings: dict[tuple[str, frozenset[tuple[str, Macro]]], Reading] = {}
-        self.add_folder(root)
+
+    def _list(self) -> None:
+        if not self._is_listed:
+            self._is_listed = True
+            self.add_folder(self.root)
+
+    @property
+    def sources(self) -> list[str]:
+        self._list()
+        return self._sources
+
+    @property
+    def build_files(self) -> list[str]:
+        self._list()
+        return self._build_files
 
     def add_folder(self, top: str) -> None:
+        self._list()
         real_top = self.machine.real_path(top)
         for folder, entries in self.machine.walk(top, _NEVER_SOURCES):
             working_on(f"listing {folder}")
             if reason := self.machine.why_unreadable(folder):
                 self.unread[folder] = f"cannot be read: {reason}"
             if folder != top and self._is_foreign(folder, entries, real_top):
-                self.build_files += [paths.join(folder, name) for name, _ in entries if name == BUILD_FILES[2]]
+                self._build_files += [paths.join(folder, name) for name, _ in entries if name == DATABASE]
                 entries.clear()
             entries[:] = [entry for entry in entries if not entry.name.startswith(".")]
             for name, is_folder in entries:
@@ -64,9 +81,10 @@ class Tree:
         return is_output or leads_away or any(name.lower() in _NOT_THE_PROJECTS for name, _ in entries)
 
     def add_file(self, path: str) -> None:
+        self._list()
         if path not in self._known:
             self._known.add(path)
-            (self.build_files if paths.name(path) in BUILD_FILES else self.sources).append(path)
+            (self._build_files if paths.name(path) in BUILD_FILES else self._sources).append(path)
             self._by_name[paths.name(path).lower()].append(path)
 
     def relative(self, path: str) -> str:
@@ -77,6 +95,7 @@ class Tree:
 
     def ending_in(self, header: str) -> list[str]:
         """The files that `#include <header>` would find, given the right include folder."""
+        self._list()
         ending = header_ending(header)
         candidates = self._by_name.get(ending.rpartition("/")[2], ())
         return [path for path in candidates if path.lower().replace("\\", "/").endswith(ending)]

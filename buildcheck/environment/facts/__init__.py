@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from buildcheck.environment.facts.cuda import Cuda, Graphics
-from buildcheck.environment.facts.host import Python, Settings, System
+from buildcheck.environment.facts.host import Python, Settings, Supplies, System
 from buildcheck.environment.facts.msvc import Msvc
 from buildcheck.project.model import Project
 
@@ -24,6 +24,7 @@ class Facts:
     graphics: Graphics | None = None
     project: Project | None = None
     system: System | None = None
+    supplies: Supplies | None = None
     # Why a group is None, by its name.
     unknown: Mapping[str, str] = field(default_factory=dict)
 

@@ -68,3 +68,22 @@ class System:
     memory_mb: int | None = None
     # For the drives of the project and of the temporary folder.
     free_mb: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Supply:
+    """What the machine has for one of a project's needs."""
+
+    # The program, header, import library or folder; "" if none was found.
+    path: str = ""
+    # Whether it is where the build looks.
+    is_reachable: bool = False
+
+
+@dataclass(frozen=True)
+class Supplies:
+    # One for each of the project's needs, in their order.
+    found: tuple[Supply, ...] = ()
+    vcpkg_root: str = ""
+    # Asked only where the project states a bound.
+    rust_version: str = ""

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
+from buildcheck.core import paths
 from buildcheck.core.progress import working_on
 from buildcheck.environment.facts import Facts
 from buildcheck.environment.gather.cuda import gather_cuda
@@ -14,11 +15,15 @@ from buildcheck.environment.gather.graphics import gather_graphics
 from buildcheck.environment.gather.msvc import gather_msvc
 from buildcheck.environment.gather.python import gather_python
 from buildcheck.environment.gather.settings import gather_settings
+from buildcheck.environment.gather.supplies import PROGRAM_SUFFIXES, gather_supplies
 from buildcheck.environment.gather.system import gather_system
+from buildcheck.environment.gather.tools import distinct
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge import torch as known_torch
 from buildcheck.machine.base import Machine
 from buildcheck.project.options import BuildOptions
-from buildcheck.project.reading import gather_project
+from buildcheck.project.reading import read_project
+from buildcheck.project.setup_script.model import BuildHost
 
 _Group = TypeVar("_Group")
 
@@ -54,12 +59,49 @@ def with_project(machine: Machine, facts: Facts, folder: str, options: BuildOpti
     """The machine's facts, with those of the project in `folder`."""
     working_on("reading the project")
     unknown = dict(facts.unknown)
-    project = _guarded(machine, unknown, "project", lambda: gather_project(machine, folder, options))
+    host = _build_host(machine, facts)
+    if options.is_isolated is None and any(map(facts.variable, ("PIP_NO_BUILD_ISOLATION", "UV_NO_BUILD_ISOLATION"))):
+        options = replace(options, is_isolated=False)
+    project = _guarded(machine, unknown, "project", lambda: read_project(machine, folder, host, options))
     cuda = facts.cuda
     if project and (project.cache or project.cmake_arguments):  # They may name a toolkit or a host compiler.
         python = facts.python.interpreter
         cuda = _guarded(machine, unknown, "cuda", lambda: gather_cuda(machine, python, facts.settings, project))
-    return replace(facts, project=project, cuda=cuda, unknown=unknown)
+    supplies = None
+    if project:
+        supplies = _guarded(machine, unknown, "supplies", lambda: gather_supplies(machine, facts, project))
+    return replace(facts, project=project, supplies=supplies, cuda=cuda, unknown=unknown)
+
+
+def _build_host(machine: Machine, facts: Facts) -> BuildHost:
+    python, graphics = facts.python.interpreter, facts.graphics
+    torch = facts.python.package(known_torch.NAME)
+    present = [folder for folder in distinct(facts.settings.path) if folder not in facts.settings.absent_path_folders]
+
+    def find_program(name: str) -> str | None:
+        names = [name] if paths.suffix(name) else [name + suffix for suffix in PROGRAM_SUFFIXES]
+        return next(filter(machine.is_file, (paths.join(folder, each) for folder in present for each in names)), None)
+
+    return BuildHost(
+        variables=machine.environment,
+        python_version=(*python.version, 0)[:3],
+        arch=python.arch,
+        find_program=find_program,
+        torch_version=torch.version if torch else "",
+        torch_cuda=facts.python.torch_cuda if torch else "",
+        cuda_home=_cuda_home(facts),
+        has_gpu=bool(graphics.driver) if graphics else None,
+    )
+
+
+def _cuda_home(facts: Facts) -> str | None:
+    """In the order in which torch's extension builder looks."""
+    if facts.cuda is None:
+        return None
+    nvcc = facts.settings.programs.get("nvcc")
+    installed = (toolkit.root for toolkit in facts.cuda.toolkits if toolkit.layout == "installer")
+    named = facts.variable("CUDA_HOME") or facts.variable("CUDA_PATH")
+    return named or (paths.parent(paths.parent(nvcc)) if nvcc else min(installed, default=""))
 
 
 def _guarded(machine: Machine, unknown: dict[str, str], name: str, gather: Callable[[], _Group]) -> _Group | None:

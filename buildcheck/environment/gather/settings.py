@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
 from buildcheck.core import paths
 from buildcheck.environment.facts.host import Settings
 from buildcheck.environment.gather.tools import distinct, folder_with, side_by_side
 from buildcheck.machine.base import Machine
+from buildcheck.project.cmake.arguments import definitions, split_options, toolchain_entries
+from buildcheck.project.description import CUDA_GUARD_OFF, STL_GUARD_OFF
 
 CUDNN_VARIABLES = ("CUDNN_HOME", "CUDNN_PATH", "CUDNN_ROOT", "CUDNN_ROOT_DIR")
 _VARIABLES = (
@@ -24,15 +25,7 @@ _OPTION_VARIABLES = (
     *NVCC_OPTION_VARIABLES,
     *("NVCC_FLAGS", "TORCH_NVCC_FLAGS", "CUDAFLAGS", "CL", "_CL_", "CXXFLAGS", "CMAKE_ARGS", "SKBUILD_CMAKE_ARGS"),
 )
-CUDA_GUARD_OFF = re.compile(r"-allow-unsupported-compiler|__NV_NO_HOST_COMPILER_CHECK")
-STL_GUARD_OFF = re.compile(r"_ALLOW_COMPILER_AND_STL_VERSION_MISMATCH")
 _PROGRAMS = ("nvcc", "cmake", "ninja", "cc", "gcc", "clang", "clang-cl", "git", "python")
-_CMAKE_SWITCHES = {"-G": "CMAKE_GENERATOR", "-T": "CMAKE_GENERATOR_TOOLSET", "-A": "CMAKE_GENERATOR_PLATFORM"}
-CMAKE_ENTRIES = (
-    *_CMAKE_SWITCHES.values(),
-    *("CMAKE_GENERATOR_INSTANCE", "CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER", "CMAKE_CUDA_COMPILER"),
-    *("CMAKE_CUDA_HOST_COMPILER", "CUDA_HOST_COMPILER", "CUDA_NVCC_EXECUTABLE", "CMAKE_CUDA_ARCHITECTURES"),
-)
 _COMPILER_NAME = re.compile(
     r"(?i)(?<![\w+-])(?:[\w.]+-){0,4}?(clang-cl|clang|cl|gcc|g\+\+|c\+\+|cc|icx|zig)(?![\\/\w])"
 )
@@ -57,7 +50,7 @@ def gather_settings(machine: Machine) -> Settings:
         option_variables=tuple(options),
         cuda_guard_off=tuple(name for name, value in options.items() if CUDA_GUARD_OFF.search(value)),
         stl_guard_off=tuple(name for name, value in options.items() if STL_GUARD_OFF.search(value)),
-        cmake_arguments=cmake_arguments(words),
+        cmake_arguments=toolchain_entries(definitions(words)),
         path=tuple(path),
         absent_path_folders=tuple(folder for folder in folders if not exists[folder]),
         path_length=len(environment.get("PATH", "")),
@@ -71,25 +64,3 @@ def compiler_name(command: str) -> str:
     """ "gcc" for `ccache C:\\mingw\\bin\\gcc.exe -O2`."""
     found = _COMPILER_NAME.search(command[:1000])
     return found[1].lower() if found else "other" if command else ""
-
-
-def split_options(text: str) -> list[str]:
-    """Words of a command line, without their quotes. A backslash is a path's, never an escape."""
-    words = re.findall(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""", text)
-    return [re.sub(r"""["']""", "", word) for word in words]
-
-
-def cmake_arguments(words: Iterable[str]) -> dict[str, str]:
-    """The options that choose the toolchain, by the name of the variable that each sets."""
-    found = {}
-    remaining = iter(words)
-    for word in remaining:
-        if word[:2] in (*_CMAKE_SWITCHES, "-D"):
-            value = word[2:].strip().lstrip("=") or next(remaining, "")
-            name = _CMAKE_SWITCHES.get(word[:2])
-            if name is None:
-                name, _, value = value.partition("=")
-                name = name.partition(":")[0]
-            if name in CMAKE_ENTRIES:
-                found[name] = value
-    return found

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.project.model import UNRECORDED
 
 # Far above any real fact, and low enough for arithmetic and formatting.
 _LARGEST_NUMBER = 1 << 53
@@ -26,7 +27,7 @@ class Malformed(ValueError):
 def encode(value: object, text: Callable[[str], str]) -> object:
     """Every string value passes through `text`. The keys of a mapping are names of our own, and do not."""
     if dataclasses.is_dataclass(value):
-        return {field.name: encode(getattr(value, field.name), text) for field in dataclasses.fields(value)}
+        return {field.name: encode(getattr(value, field.name), text) for field in _recorded_fields(type(value))}
     if isinstance(value, Mapping):
         return {key: encode(item, text) for key, item in value.items()}
     if isinstance(value, tuple):
@@ -50,7 +51,7 @@ def decode(kind: Any, value: object, where: str) -> Any:
         raise Malformed(f"{where} should be an object")
     if origin is Mapping:
         return {key: decode(parts[1], item, f"{where}.{key}") for key, item in value.items()}
-    for field in dataclasses.fields(kind):
+    for field in _recorded_fields(kind):
         # Any other default would pass for a fact: an empty list of toolkits says that there are none.
         may_be_absent = field.default is None or (kind is Interpreter and field.default is not dataclasses.MISSING)
         if field.name not in value and not may_be_absent:
@@ -61,4 +62,9 @@ def decode(kind: Any, value: object, where: str) -> Any:
 
 @cache
 def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in _recorded_fields(kind)}
+
+
+def _recorded_fields(kind: Any) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(kind) if field.metadata != UNRECORDED]

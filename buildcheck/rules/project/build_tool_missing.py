@@ -7,3 +7,66 @@ on this machine.
 What to do: Put the program's folder on PATH if it is installed, or install it. If the package has a wheel for this
 Python, install that and build nothing.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.prerequisites import tool_fixes, use_installed_tool
+from buildcheck.analysis.needs import has_needs, need_finding, unmet
+from buildcheck.analysis.toolchain.hook import NotChecked, build_check
+from buildcheck.core.findings import Finding, Fix, Location
+from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Run
+from buildcheck.core.versions import within
+from buildcheck.knowledge.build_tools import tool_named
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+
+RULE = Rule(is_per_subject=True, on_machine="confirmed")
+
+
+@build_check("build files", when=lambda build: build.project.build_system)
+def needs_are_not_known(build: Build, planner: FixPlanner) -> Iterator[NotChecked]:
+    if build.project.needs is None:
+        yield NotChecked("the snapshot does not record the tools and libraries that they need")
+    elif build.facts.supplies is None:
+        yield NotChecked(build.facts.unknown.get("supplies", "not recorded"), essential=True)
+    for reason in build.project.unread or ():
+        yield NotChecked(reason, essential=True)
+
+
+@build_check("build tools", when=lambda build: has_needs(build, "tool"))
+def tool_is_not_on_path(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    for need, supply in unmet(build, "tool"):
+        wants = f"{need.place} needs {tool_named(need.name).label}"
+        if supply.path:
+            message, fixes = f"{wants}, which is installed but not on PATH", [use_installed_tool(supply.path)]
+        else:
+            message, fixes = f"{wants}, which was not found on this machine", tool_fixes(need.name, build.python)
+        yield need_finding("build-tool-missing", need, message, fixes)
+
+
+@build_check("build tools", when=lambda build: build.facts.supplies and build.facts.supplies.rust_version)
+def rust_is_too_old(build: Build, planner: FixPlanner) -> Finding | None:
+    installed = build.facts.supplies.rust_version if build.facts.supplies else ""
+    for bound in build.project.bounds or ():
+        if bound.subject == "rust" and not within(installed, bound.allowed):
+            return Finding(
+                "build-tool-missing",
+                "error",
+                "rust",
+                f"{bound.file} needs Rust {bound.allowed}, and this one is {installed}",
+                fixes=(
+                    Fix(
+                        "update Rust",
+                        (Run(("rustup", "default", "stable")), Run(("rustup", "update", "stable"))),
+                        changes=("system",),
+                    ),
+                ),
+                locations=(Location(bound.file, bound.line or None),),
+            )
+    return None

@@ -1,8 +1,71 @@
-"""pip builds without the torch that is installed.
+"""The build imports a package that its environment does not have.
 
-pip builds in a fresh environment that holds only the project's declared build requirements. If torch is not among them,
-setup.py fails with "No module named 'torch'". If it is, pip fetches PyPI's, which on Windows is CPU-only and may be
-another version than the one that will load the extension.
+pip builds in a fresh environment that holds only the project's declared build requirements. If torch or NumPy is not
+among them, setup.py fails with "No module named 'torch'". If torch is, pip fetches PyPI's, which on Windows is CPU-only
+and may be another version than the one that will load the extension. With `--no-build-isolation` nothing is fetched, so
+the build requirements have to be installed first.
 
 What to do: Install torch and setuptools first, then build with `pip install --no-build-isolation`.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.python import build_without_isolation
+from buildcheck.analysis.needs import has_needs, need_finding, supplied
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.environment.installers import install_command
+from buildcheck.knowledge.torch import NAME as TORCH
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
+
+
+@build_check("torch")
+def build_lacks_the_installed_torch(build: Build, planner: FixPlanner) -> Finding | None:
+    project, is_declared = build.project, TORCH in build.project.build_requirements
+    is_isolated = project.is_isolated
+    if is_isolated is None and any(map(build.facts.variable, ("PIP_NO_BUILD_ISOLATION", "UV_NO_BUILD_ISOLATION"))):
+        is_isolated = False
+    is_fetched = is_declared and is_isolated is not False
+    # Without the command there is no telling which Python's packages the build will see.
+    is_sure = is_isolated is not None and project.build_system == "torch" and not project.compile_doubt
+    severity: Severity = "error" if is_sure and not is_fetched else "warning"
+    without_isolation = build_without_isolation(build.python)
+    if build.torch is None and (build.cuda or not is_fetched):
+        plain = Fix("install torch", (install_command(build.python, [TORCH]),))
+        fix = planner.install_cuda_torch() if build.cuda else plain
+        message = "torch is not installed in this Python"
+        if is_fetched:
+            message += ", and the one that pip fetches is CPU-only"
+        if project.build_system and is_isolated is not False:
+            fix = fix.then(without_isolation, f"{fix.summary} first")
+        return Finding("build-isolation", severity, TORCH, message, fixes=(fix,))
+    if build.torch and project.build_system == "torch" and is_isolated is not False and not build.torch_lacks_cuda:
+        fetched = "PyPI's torch, which is CPU-only and may be another version," if is_declared else "no torch at all,"
+        message = f"`pip install .` would build with {fetched} in place of the installed {build.torch.version}"
+        return Finding("build-isolation", severity, TORCH, message, fixes=(without_isolation,))
+    return None
+
+
+@build_check("build requirements", when=lambda build: has_needs(build, "package"))
+def build_lacks_a_package(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    is_isolated = build.project.is_isolated
+    for need, supply in supplied(build, "package"):
+        if need.name == TORCH and build.backend.uses_torch:
+            continue
+        install = Fix(f"install {need.name} first", (install_command(build.python, [need.name]),))
+        without_isolation = build_without_isolation(build.python)
+        if is_isolated is False:
+            if not supply.path:
+                message = f"{need.place} needs {need.name}, which is neither installed nor fetched"
+                yield need_finding("build-isolation", need, message, [install])
+            continue
+        message = f"{need.place} needs {need.name}, which is not among the build requirements that pip fetches"
+        fix = without_isolation if supply.path else install.then(without_isolation)
+        # An installed one serves `python setup.py`, and a pip that does not isolate a project without pyproject.toml.
+        yield need_finding("build-isolation", need, message, [fix], is_certain=bool(is_isolated or not supply.path))

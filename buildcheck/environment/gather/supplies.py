@@ -1,0 +1,158 @@
+"""Look for the tools, libraries and packages that a project needs: where its build would, and then elsewhere."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from buildcheck.core import paths
+from buildcheck.environment.distributions import find_distribution
+from buildcheck.environment.facts import Facts
+from buildcheck.environment.facts.host import Supplies, Supply
+from buildcheck.environment.gather.tools import QUERY_SECONDS, distinct, listed_folders
+from buildcheck.knowledge.build_tools import Tool, tool_named
+from buildcheck.knowledge.native_libraries import Library, library_called
+from buildcheck.machine.base import Machine
+from buildcheck.project.cmake.arguments import split_options
+from buildcheck.project.model import Need, Project
+from buildcheck.project.targets import option_values
+
+_USUAL_VALUES = {
+    "SystemDrive": "C:",
+    "ProgramFiles": "C:\\Program Files",
+    "ProgramFiles(x86)": "C:\\Program Files (x86)",
+}
+_VCPKG_FOLDERS = ("%VCPKG_ROOT%", "%VCPKG_INSTALLATION_ROOT%", "%SystemDrive%/vcpkg", "%USERPROFILE%/vcpkg")
+PROGRAM_SUFFIXES = (".exe", ".bat", ".cmd")
+# Below a prefix, where CMake and pkg-config look for a package's description.
+_PACKAGE_FILES = (
+    "{}*config.cmake",
+    "lib/cmake/{}*",
+    "share/{}*/*.cmake",
+    "cmake/{}*",
+    "lib/pkgconfig/{}*.pc",
+    "lib/{}.lib",
+    "lib/lib{}.lib",
+)
+
+
+def gather_supplies(machine: Machine, facts: Facts, project: Project) -> Supplies:
+    if not project.needs:
+        return Supplies()
+    search = _Search(machine, facts)
+    finders = {"tool": search.tool, "header": search.file, "library": search.library, "package": search.package}
+    supplies = tuple(finders[need.kind](need) if need.kind in finders else Supply() for need in project.needs)
+    asks_rust = project.allowed("rust") and any(need.name == "rust" for need in project.needs)
+    return Supplies(supplies, search.vcpkg_root, _rust_version(machine) if asks_rust else "")
+
+
+def _rust_version(machine: Machine) -> str:
+    if (rustc := machine.which("rustc.exe")) is None:
+        return ""
+    # Outside the project, and told to install nothing, so that rustup's proxy only answers.
+    variables = machine.environment.changed({"RUSTUP_AUTO_INSTALL": "0"})
+    outcome = machine.run([rustc, "--version"], timeout=QUERY_SECONDS, environment=variables, cwd=paths.parent(rustc))
+    found = re.match(rb"rustc ([0-9][0-9.]{0,20})", outcome.stdout)
+    return found[1].decode() if found else ""
+
+
+class _Search:
+    def __init__(self, machine: Machine, facts: Facts) -> None:
+        self._machine, self._python = machine, facts.python.interpreter
+        self._studios = [install.root for install in facts.msvc.installs] if facts.msvc else []
+        self._path = [each for each in distinct(facts.settings.path) if each not in facts.settings.absent_path_folders]
+        homes = distinct([self._python.prefix, self._python.base_prefix])
+        self._python_prefixes = [*homes, *(paths.join(home, "Library") for home in homes)]
+        vcpkg = [*self._folders(_VCPKG_FOLDERS), *self._path]
+        self.vcpkg_root = next((each for each in vcpkg if machine.is_file(paths.join(each, ".vcpkg-root"))), "")
+
+    def _folders(self, patterns: Iterable[str]) -> Iterator[str]:
+        """Those that exist, the newest release first, of patterns that start with a %VARIABLE%."""
+        for pattern in patterns:
+            _, name, below = pattern.split("%")
+            value = self._machine.environment.get(name, _USUAL_VALUES.get(name, ""))
+            for root in self._studios if name == "VisualStudio" else distinct([value + "\\"] if value else []):
+                yield from reversed(self._machine.glob(root, below[1:])) if below else [root]
+
+    def _listed(self, *variables: str) -> list[str]:
+        return [
+            each
+            for name in variables
+            for each in listed_folders(self._machine, self._machine.environment.get(name, ""))
+        ]
+
+    def tool(self, need: Need) -> Supply:
+        tool = tool_named(need.name)
+        if tool.variable and self._machine.environment.get(tool.variable):
+            return Supply(f"%{tool.variable}%", is_reachable=True)
+        if path := self._program(tool, [*self._path, *need.folders]):
+            return Supply(path, is_reachable=True)
+        beside_python = (paths.join(each, name) for each in self._python_prefixes for name in ("Scripts", "bin"))
+        return Supply(self._program(tool, [*beside_python, *self._folders(tool.folders)]))
+
+    def _program(self, tool: Tool, folders: list[str]) -> str:
+        names = [name + suffix for name in tool.commands for suffix in PROGRAM_SUFFIXES]
+        return self._first(folders, [*names, *(name for name in tool.commands if paths.suffix(name))])
+
+    def _first(self, folders: Iterable[str], names: list[str]) -> str:
+        return next(filter(self._machine.is_file, (paths.join(each, name) for each in folders for name in names)), "")
+
+    def package(self, need: Need) -> Supply:
+        found = find_distribution(self._machine, self._python.site_folders, need.name)
+        return Supply(found.metadata_path, is_reachable=True) if found else Supply()
+
+    def library(self, need: Need) -> Supply:
+        if need.wanted:
+            return self.file(need)
+        library = library_called(need.name)
+        searched = [*need.folders, *map(paths.parent, need.folders), *self._prefixes(need.name, library)]
+        for prefixes, is_reachable in ((searched, True), (self._vcpkg_prefixes(), False)):
+            for prefix in distinct(prefixes):
+                if self._holds(prefix, need.name, library):
+                    return Supply(prefix, is_reachable)
+        return Supply()
+
+    def file(self, need: Need) -> Supply:
+        """A header or an import library, which cl.exe and link.exe look for in the folders that they are given."""
+        is_header = need.kind == "header"
+        variable, below = ("INCLUDE", ["include"]) if is_header else ("LIB", ["lib", "libs"])
+        options = split_options(
+            " ".join(self._machine.environment.get(name, "") for name in ("CL", "_CL_", "LINK", "_LINK_"))
+        )
+        given = [*need.folders, *self._listed(variable), *option_values(options, "I", "LIBPATH:")]
+        given += (paths.join(prefix, name) for prefix in self._python_prefixes for name in below)
+        if path := self._first(distinct(given), [need.wanted]):
+            return Supply(path, is_reachable=True)
+        prefixes = distinct([*self._prefixes(need.name, library_called(need.name)), *self._vcpkg_prefixes()])
+        folders = [
+            each
+            for prefix in prefixes
+            for pattern in (below[0], f"{below[0]}/*")
+            for each in self._machine.glob(prefix, pattern)
+        ]
+        return Supply(self._first(folders, [need.wanted]))
+
+    def _prefixes(self, name: str, library: Library | None) -> Iterator[str]:
+        """Folders with include and lib in them, which CMake, Meson or a build script may come upon."""
+        for stem in dict.fromkeys(re.sub(r"\W", "_", each) for each in (name, name.removeprefix("lib"))):
+            yield from self._listed(*(f"{stem}_{suffix}" for suffix in ("ROOT", "DIR", "ROOT_DIR", "HOME", "PATH")))
+        yield from self._listed("CMAKE_PREFIX_PATH")
+        yield from (paths.parent(paths.parent(each)) for each in self._listed("PKG_CONFIG_PATH"))
+        yield from map(paths.parent, self._listed("INCLUDE", "LIB"))
+        yield from (paths.parent(each) for each in self._path if paths.name(each).lower() == "bin")
+        yield from self._python_prefixes
+        yield from self._folders(library.prefixes if library else ())
+        plain_name = re.sub(r"\W", "?", name)
+        yield from self._folders(f"%{root}%/{plain_name}*" for root in ("ProgramFiles", "ProgramFiles(x86)"))
+
+    def _vcpkg_prefixes(self) -> list[str]:
+        return self._machine.glob(self.vcpkg_root, f"installed/{self._python.arch}-windows*") if self.vcpkg_root else []
+
+    def _holds(self, prefix: str, name: str, library: Library | None) -> bool:
+        if library:
+            headers = [header + "*" if header.endswith("/") else header for header in library.headers]
+        else:
+            headers = [name, f"{name}.h"]
+        patterns = [start + header for start in ("include/", "include/*/", "") for header in headers]
+        patterns += (pattern.format(name.removesuffix(".lib")) for pattern in _PACKAGE_FILES)
+        return any(self._machine.glob(prefix, pattern) for pattern in patterns)

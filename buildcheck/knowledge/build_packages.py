@@ -1,0 +1,77 @@
+"""Python packages that take part in a build, and the names under which build files look for things that come with them.
+
+Sources: each backend's own documentation of `build-backend`; CMake's Find modules and Meson's dependency reference;
+maturin's changelog; PEP 725.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Backend(NamedTuple):
+    name: str
+    # As Project.build_system.
+    build_system: str
+
+
+# By the top-level module of `build-backend`. A pure one compiles only through a hook or a script.
+BACKENDS = {
+    "setuptools": Backend("setuptools", "setuptools"),
+    "scikit_build_core": Backend("scikit-build-core", "cmake"),
+    "py_build_cmake": Backend("py-build-cmake", "cmake"),
+    "mesonpy": Backend("meson-python", "meson"),
+    "maturin": Backend("maturin", "cargo"),
+    "flit_core": Backend("flit", "pure"),
+    "flit": Backend("flit", "pure"),
+    "flit_scm": Backend("flit", "pure"),
+    "hatchling": Backend("hatchling", "pure"),
+    "poetry": Backend("poetry", "pure"),
+    "poetry_dynamic_versioning": Backend("poetry", "pure"),
+    "pdm": Backend("pdm", "pure"),
+    "uv_build": Backend("uv", "pure"),
+    "whey": Backend("whey", "pure"),
+}
+# Hatch's build hooks that compile nothing.
+PURE_HATCH_HOOKS = frozenset(("vcs", "version", "jupyter-builder", "babel", "gettext", "autorun"))
+# Build requirements that compile code through setuptools' hooks, with nothing in setup.py to show it.
+COMPILING_PLUGINS = frozenset(("extension-helpers", "setuptools-golang", "pbr", "setuptools-zig", "mypy", "nuitka"))
+# From this release on, maturin's backend downloads Rust where there is none, unless the variable is set.
+MATURIN_FETCHES_RUST = "1.8.4"
+MATURIN_NO_FETCH_VARIABLE = "MATURIN_NO_INSTALL_RUST"
+# Needed while building, and never fetched unless the project lists it: by the module's name, its distribution's.
+BUILD_TIME_MODULES = {"numpy": "numpy", "Cython": "cython", "pybind11": "pybind11"}
+
+# In lower case. What find_package() or dependency() finds in the compiler, in Windows, or among the build requirements.
+ALWAYS_FOUND = (
+    *("python", "python2", "python3", "pythoninterp", "pythonlibs", "pythonextensions", "numpy", "cython", "f2py"),
+    *("pybind11", "nanobind", "pythran", "threads", "openmp", "opengl", "m", "dl", "odbc"),
+)
+# In lower case, the packages of CMake's that are programs.
+CMAKE_TOOL_PACKAGES = {
+    "pkgconfig": "pkg-config",
+    "swig": "swig",
+    "git": "git",
+    "perl": "perl",
+    "bison": "bison",
+    "flex": "flex",
+    "java": "java",
+    "jni": "java",
+    "corrosion": "rust",
+    "rust": "rust",
+}
+# By the name that CMake or Meson gives a language, the tool that compiles it.
+LANGUAGE_TOOLS = {"fortran": "fortran", "rust": "rust", "asm_nasm": "nasm", "nasm": "nasm", "java": "java"}
+# Rust crates whose build scripts take something from the machine: its kind and name.
+CRATE_NEEDS = {
+    "openssl": ("library", "openssl"),
+    "openssl-sys": ("library", "openssl"),
+    "pq-sys": ("library", "libpq"),
+    "hdf5": ("library", "hdf5"),
+    "gdal": ("library", "gdal"),
+    "bindgen": ("tool", "clang"),
+    "cmake": ("tool", "cmake"),
+    "nasm-rs": ("tool", "nasm"),
+}
+# With one of these features, such a crate builds the library itself.
+BUNDLING_FEATURES = frozenset(("vendored", "bundled", "static"))

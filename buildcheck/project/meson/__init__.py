@@ -1,0 +1,1 @@
+"""Follow a Meson project as it would be configured on Windows, without running Meson."""

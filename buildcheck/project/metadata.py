@@ -1,0 +1,82 @@
+"""What a project states outright: its name, its Python, and the packages, tools and libraries that it needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from buildcheck.core.findings import Location
+from buildcheck.formats.toml import Table
+from buildcheck.knowledge.build_packages import LANGUAGE_TOOLS
+from buildcheck.knowledge.build_tools import known_tool, tool_named
+from buildcheck.knowledge.markers import windows_markers
+from buildcheck.knowledge.native_libraries import library_called, library_with_header
+from buildcheck.project.bounds import is_range
+from buildcheck.project.description import CUDA, Description
+from buildcheck.project.lookups import package_need, program_need
+
+# PEP 725's identifiers, in its present form and its earlier ones: dep:generic/zlib@>=1.2, virtual:compiler/rust.
+_EXTERNAL = re.compile(r"(?:dep:|pkg:)?(?P<type>\w+)[/:](?P<namespace>(?:[\w.-]+/)*)(?P<name>[\w.+-]+)")
+
+
+def read_metadata(description: Description, pyproject: Table) -> None:
+    def at(word: str) -> Location:
+        return Location(description.path("pyproject.toml"), pyproject.line_of(word))
+
+    description.name = pyproject.text("project", "name")
+    add_build_requirements(description, pyproject.texts("build-system", "requires"))
+    require_python(description, pyproject.text("project", "requires-python"), at("requires-python"))
+    for name in pyproject.texts("tool", "buildcheck", "tools"):
+        need = program_need(description, name, at(name))
+        description.require(need or description.new_need("tool", tool_named(name).name, at(name)))
+    for name in pyproject.texts("tool", "buildcheck", "libraries"):
+        library = library_called(name) or library_with_header(name)
+        description.require(description.new_need("library", library.name if library else name, at(name)))
+    for key in ("build-requires", "host-requires", "build-host-requires"):
+        for entry in pyproject.texts("external", key):
+            identifier, _, marker = entry.partition(";")
+            if (found := _EXTERNAL.match(identifier.strip())) and marker_holds(description, marker):
+                _require_external(description, found, at(identifier.strip()), is_run=key == "build-requires")
+
+
+def _require_external(description: Description, identifier: re.Match[str], at: Location, *, is_run: bool) -> None:
+    name = identifier["name"].lower()
+    if identifier["namespace"] == "compiler/":
+        if tool := CUDA if name == CUDA else LANGUAGE_TOOLS.get(name):
+            description.require(description.new_need("tool", tool, at))
+    elif known_tool(name) or (is_run and not library_called(name)):
+        # A package's name need not be that of its program.
+        need = description.new_need("tool", tool_named(name).name, at)
+        description.require(replace(need, is_certain=known_tool(name) is not None))
+    elif package := package_need(description, name, at):
+        description.require(package)
+
+
+def require_python(description: Description, allowed: str, at: Location) -> None:
+    is_stated = any(bound.subject == "python" for bound in description.bounds)
+    if not is_stated and is_range(allowed):
+        description.require(description.new_bound("python", allowed.strip(), at))
+
+
+def add_build_requirements(description: Description, lines: Iterable[str]) -> None:
+    from packaging.requirements import InvalidRequirement, Requirement
+    from packaging.utils import canonicalize_name
+
+    for line in lines:
+        try:
+            requirement = Requirement(line)
+        except (InvalidRequirement, RecursionError):  # The installer will say what is wrong with it.
+            continue
+        if marker_holds(description, str(requirement.marker or "")):
+            description.build_requirements[canonicalize_name(requirement.name)] = str(requirement.specifier)
+
+
+def marker_holds(description: Description, marker: str) -> bool:
+    from packaging.markers import Marker
+
+    host = description.host
+    try:
+        return not marker.strip() or Marker(marker).evaluate(windows_markers(host.python_version, host.arch))
+    except (ValueError, KeyError, RecursionError):
+        return False

@@ -1,0 +1,141 @@
+"""The libraries and submodules that a project's sources include or link."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from buildcheck.core import paths
+from buildcheck.core.findings import Location
+from buildcheck.knowledge.headers_and_libraries import SDK_HEADERS, TOOLSET_HEADERS
+from buildcheck.knowledge.native_libraries import library_called, library_with_header
+from buildcheck.project.compilation import Compilation
+from buildcheck.project.description import Description
+from buildcheck.project.model import Need
+from buildcheck.project.targets import Target
+from buildcheck.project.tree import Tree
+
+_CYTHON_HEADER = re.compile(r"""(?m)^cdef +extern +from +["']<?([^"'<>\n]+)>?["']""")
+_CYTHON_IMPORT = re.compile(r"""(?m)^(?:from +([\w.]+) +cimport|cimport +([\w.]+)|include +["']([^"'\n]+)["'])""")
+_SWIG_HEADER = re.compile(r"""(?m)^#include *[<"]([^>"\n]+)[>"]""")
+_SUBMODULE_PATH = re.compile(r"""(?mi)^[ \t]*path[ \t]*=[ \t]*"?([^"\n;#]*[^"\s;#])""")
+# Headers that come with Python, a build requirement or CUDA.
+_SUPPLIED_HEADER = re.compile(
+    r"(?i)[^.]*$|python\.h|structmember\.h|(?:numpy|pybind11|nanobind|torch|aten|c10|sys)/|cu\w+\.h"
+)
+
+
+class SourceNeeds:
+    def __init__(self, description: Description, tree: Tree) -> None:
+        self._description, self._tree = description, tree
+
+    def libraries(self) -> Iterator[Need]:
+        """Of Extensions only: CMake and Meson look for their libraries by name."""
+        for target in self._description.plan.targets:
+            if target.is_extension and not target.is_optional:
+                yield from self._headers(target)
+                yield from self._linked(target)
+
+    def _headers(self, target: Target) -> Iterator[Need]:
+        for header, at in self._unresolved(target):
+            if (library := library_with_header(header)) and not self._tree.ending_in(header):
+                need = self._description.new_need("header", library.name, at, target.include_folders)
+                yield self._qualified(replace(need, wanted=header), target, "include_folders")
+
+    def _linked(self, target: Target) -> Iterator[Need]:
+        for name, at in target.libraries:
+            if (library := library_called(name)) and not paths.is_absolute(name):
+                need = self._description.new_need("library", library.name, at, target.library_folders)
+                yield self._qualified(
+                    replace(need, wanted=f"{name.removesuffix('.lib')}.lib"), target, "library_folders"
+                )
+
+    def _qualified(self, need: Need, target: Target, folders: str) -> Need:
+        need = replace(need, folders=(*need.folders, *self._description.search_folders))
+        if self._description.fetches:
+            return replace(need, is_certain=False, note="setup.py downloads something, which may be this.")
+        if target.doubt or folders in target.incomplete:
+            return replace(
+                need, is_certain=False, note="setup.py may look for it in places that only running it would tell."
+            )
+        return need
+
+    def _unresolved(self, target: Target) -> Iterator[tuple[str, Location]]:
+        """The headers that the target is sure to include, and that are in none of its folders."""
+        compilation = Compilation(self._tree, target)
+        for path, reading in compilation.certain.items():
+            for include in reading.includes:
+                if include.is_compiled and include.header and not compilation.resolve(include, path):
+                    yield include.header, Location(path, include.line)
+        for header, at in self._wrapped_headers(target):
+            if not any(self._tree.find(folder, header) for folder in (paths.parent(at.file), *target.include_folders)):
+                yield header, at
+
+    def _wrapped_headers(self, target: Target) -> Iterator[tuple[str, Location]]:
+        """Those that Cython or SWIG will include in the C file that it makes."""
+        pending = [path for path in target.sources if path.endswith((".pyx", ".i"))]
+        pending += [path.removesuffix("pyx") + "pxd" for path in pending if path.endswith(".pyx")]
+        seen = set()
+        while pending:
+            path = self._tree.on_disk(pending.pop())
+            if path is None or path in seen:
+                continue
+            seen.add(path)
+            text = self._tree.text(path) or ""
+            line, counted_to = 1, 0
+            for found in (_SWIG_HEADER if path.endswith(".i") else _CYTHON_HEADER).finditer(text):
+                line, counted_to = line + text.count("\n", counted_to, found.start()), found.start()
+                yield found[1], Location(path, line)
+            for source, module, included in _CYTHON_IMPORT.findall(text):
+                name = included or (source or module).lstrip(".").replace(".", "/") + ".pxd"
+                folders = (paths.parent(path), paths.parent(paths.parent(path)), self._tree.root)
+                pending += filter(None, (self._tree.find(folder, name) for folder in folders))
+
+    def submodules(self) -> Iterator[Need]:
+        description = self._description
+        for folder in self._empty_submodules:
+            name = description.relative(folder)
+            uses = [need for need in description.inputs if paths.relative(need.name, folder) is not None]
+            if included := next(self._included_from(folder), None):
+                yield description.new_need("submodule", name, included)
+            elif uses:
+                use = max(uses, key=lambda need: need.is_certain)
+                # A source release leaves out what its build does not use.
+                if use.is_certain or not description.has("PKG-INFO"):
+                    yield replace(use, kind="submodule", name=name)
+
+    def _included_from(self, submodule: str) -> Iterator[Location]:
+        for target in self._description.plan.targets:
+            is_searched = any(paths.relative(each, submodule) is not None for each in target.include_folders)
+            if target.doubt or not (is_searched or target.is_extension):
+                continue
+            for header, at in self._unresolved(target):
+                places = (paths.join(each, header) for each in (paths.parent(at.file), *target.include_folders))
+                is_standard = header.lower() in TOOLSET_HEADERS | SDK_HEADERS or _SUPPLIED_HEADER.match(header)
+                if (
+                    not is_standard
+                    and not self._tree.ending_in(header)
+                    and any(paths.relative(each, submodule) for each in places)
+                ):
+                    yield at
+
+    @cached_property
+    def _empty_submodules(self) -> list[str]:
+        machine, root = self._description.machine, checkout_root(self._description)
+        if self._description.updates_submodules and root:
+            return []
+        root = root or self._description.folder
+        named = _SUBMODULE_PATH.findall(self._description.read(paths.join(root, ".gitmodules")) or "")
+        folders = (paths.join(root, name) for name in dict.fromkeys(named))
+        return [folder for folder in folders if all(entry.name == ".git" for entry in machine.entries(folder))]
+
+
+def checkout_root(description: Description) -> str:
+    """The Git checkout that the project is in, or "". An unpacked source release is no part of one around it."""
+    machine, folder = description.machine, description.folder
+    while not (machine.is_folder(git := paths.join(folder, ".git")) or machine.is_file(git)):
+        if description.has("PKG-INFO") or folder == (folder := paths.parent(folder)):
+            return ""
+    return folder
