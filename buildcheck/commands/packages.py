@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from buildcheck.analysis.loader.inspector import inspect_environment
 from buildcheck.analysis.packages.checks import causes_by_distribution, run_package_checks
 from buildcheck.analysis.packages.installed import InstalledPackages
+from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Check, Report, Section
 from buildcheck.core.progress import working_on
@@ -42,6 +43,13 @@ def check_packages(
 
 
 def _not_checked(installed: InstalledPackages) -> Iterator[Check]:
+    machine = installed.machine
+    for distribution in installed.copies:
+        folder = distribution.metadata_path
+        files = [paths.join(folder, name) for name in ("METADATA", "RECORD")]
+        is_closed = not machine.entries(folder) and machine.why_unreadable(folder)
+        if is_closed or any(machine.is_file(file) and machine.read_bytes(file, 1) is None for file in files):
+            yield Check(f"the metadata of {distribution.name}", "skipped", f"{folder} cannot be read", essential=True)
     if not installed.python.base_prefix:
         yield Check("base Python", "skipped", "it is not on this machine, so python.org's is assumed")
     if unlisted := [each for each in installed.distributions if not installed.record(each)]:

@@ -7,31 +7,17 @@ from typing import TYPE_CHECKING
 
 from buildcheck.environment.distributions import Distribution, canonical_name
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.markers import windows_markers
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
-_MACHINES = {"x64": "AMD64", "x86": "x86", "arm64": "ARM64"}
 _FOR_AN_EXTRA = re.compile(r"\bextra\s*==")
 
 
 def marker_environment(python: Interpreter) -> dict[str, str]:
     """The values of PEP 508's markers. None is left to the Python that buildcheck itself runs on."""
-    full_version = ".".join(map(str, (*python.version, 0)[:3]))
-    return {
-        "implementation_name": "cpython",
-        "implementation_version": full_version,
-        "os_name": "nt",
-        "platform_machine": _MACHINES.get(python.arch, python.arch),
-        "platform_python_implementation": "CPython",
-        "platform_release": "10",
-        "platform_system": "Windows",
-        "platform_version": "10.0.19045",
-        "python_full_version": full_version,
-        "python_version": full_version.rpartition(".")[0],
-        "sys_platform": "win32",
-        "extra": "",
-    }
+    return windows_markers(python.version, python.arch)
 
 
 def requirements_of(dependant: Distribution, python: Interpreter) -> list[Requirement]:

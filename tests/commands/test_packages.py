@@ -2,9 +2,10 @@
 
 import pytest
 
+from buildcheck.commands.packages import check_packages, environment_to_check
 from buildcheck.knowledge.numpy import NUMPY_2_MODULE, USES_C_API
 from tests.lab.environments import below, distribution, packages_report, without
-from tests.lab.packages import commands, dll, module, program, verdicts, write_files
+from tests.lab.packages import commands, dll, machine_with, module, program, verdicts, write_files
 
 PIP = "C:\\Python\\python.exe -m pip"
 PYD = "quill/_core.cp312-win_amd64.pyd"
@@ -228,6 +229,19 @@ def test_an_embedded_python_that_cannot_see_its_packages():
     report = packages_report(native() | {"C:\\Python\\python312._pth": "python312.zip\n.\n#import site\n"})
     assert verdicts(report) == [("error", "module-not-found")]
     assert "import site" in commands(report.findings[0])
+
+
+def test_metadata_that_cannot_be_read_leaves_the_verdict_open():
+    machine = machine_with(native())
+    readable = machine.open
+
+    def refusing(path):
+        if path.endswith("RECORD"):
+            raise PermissionError(13, "Permission denied")
+        return readable(path)
+
+    machine.open = refusing
+    assert check_packages(machine, environment_to_check(machine, "C:\\Python", None)).exit_status() == 2
 
 
 def test_a_copied_venv_is_read_on_any_system(cli_report, tmp_path):
