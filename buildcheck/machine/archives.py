@@ -5,15 +5,17 @@ from __future__ import annotations
 import errno
 import io
 import struct
-import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.machine.base import Entry, Machine, Outcome
 from buildcheck.machine.inflate import InflatingReader
+
+if TYPE_CHECKING:
+    import zipfile
 
 # The largest CUDA wheels hold about 15,000 files and 7 GB, and no real binary shrinks to under a fiftieth.
 MAX_MEMBERS = 500_000
@@ -63,6 +65,8 @@ class MountingMachine(Machine):
         return key
 
     def _read_index(self, archive: str) -> list[zipfile.ZipInfo]:
+        import zipfile  # Slow to import, and a folder has no need of it.
+
         try:
             with self._base.open(archive) as file, zipfile.ZipFile(file) as opened:
                 members, size = opened.infolist(), file.seek(0, 2)
@@ -162,6 +166,8 @@ def _refusal(members: list[zipfile.ZipInfo], size: int) -> str | None:
 
 
 def _open_member(archive: BinaryIO, member: zipfile.ZipInfo) -> BinaryIO:
+    import zipfile
+
     is_deflated = member.compress_type == zipfile.ZIP_DEFLATED
     if is_deflated or member.compress_type == zipfile.ZIP_STORED:
         archive.seek(max(0, min(member.header_offset, archive.seek(0, 2))))

@@ -18,6 +18,7 @@ MAX_NAME_BYTES = 1 << 16
 MAX_TOTAL_NAME_BYTES = 1 << 26
 
 _START_BYTES = 4096
+_USUAL_NAME_BYTES = 256
 _MAX_SLICE_BYTES = 1 << 20
 # Linkers pad the headers to a disk sector.
 _SMALLEST_HEADERS = 512
@@ -36,7 +37,7 @@ class _Section(NamedTuple):
     size_in_file: int
 
 
-def _section(header: pefile.SectionStructure) -> _Section:
+def _section(header: pefile.Structure) -> _Section:
     size_in_memory = (max(header.Misc_VirtualSize, header.SizeOfRawData) + 0xFFF) & ~0xFFF
     size_in_file = header.SizeOfRawData if header.PointerToRawData else 0
     return _Section(header.VirtualAddress, size_in_memory, header.PointerToRawData, size_in_file)
@@ -46,14 +47,11 @@ def corrupt(what: str) -> BadImage:
     return BadImage("corrupt", f"is damaged: {what}")
 
 
-class _FileBytes:
-    """Stands for the file's bytes, and reads only the slices that pefile takes.
+class FileBytes:
+    """Stands for the file's bytes, and reads only the slices that pefile takes: for the headers, a few KB."""
 
-    Given the first few kilobytes as `bytes`, pefile would take each section for damaged, and stop at a large one.
-    """
-
-    def __init__(self, stream: Stream, size: int) -> None:
-        self._stream, self._size = stream, size
+    def __init__(self, stream: Stream) -> None:
+        self._stream, self._size = stream, stream.seek(0, 2)
         self.start = _read_at(stream, 0, _START_BYTES)
 
     def __len__(self) -> int:
@@ -66,7 +64,17 @@ class _FileBytes:
         return _read_at(self._stream, start, min(stop - start, _MAX_SLICE_BYTES))
 
 
-class _Structure(pefile.PE):  # type: ignore[misc]
+class _Headers(pefile.PE):  # type: ignore[misc]
+    def parse_sections(self, offset: int) -> int:
+        """Plain structures, without pefile's search for signs of malware, which takes two thirds of its time."""
+        self.sections: list[pefile.SectionStructure] = []
+        count = min(self.FILE_HEADER.NumberOfSections, pefile.MAX_SECTIONS)
+        self.section_headers = [pefile.Structure(self.__IMAGE_SECTION_HEADER_format__) for _ in range(count)]
+        for header in self.section_headers:
+            header.__unpack__(self.__data__[offset : offset + header.sizeof()])
+            offset += header.sizeof()
+        return offset
+
     def close(self) -> None:
         """pefile's own runs a full garbage collection, for every file that it refuses."""
 
@@ -82,30 +90,30 @@ class PeFile:
         self.size = stream.seek(0, 2)
         self._name_budget = MAX_TOTAL_NAME_BYTES
         self.symbol_budget = MAX_SYMBOLS
-        self.structure = self._parse(data := _FileBytes(stream, self.size))
-        header, optional = self.structure.FILE_HEADER, self.structure.OPTIONAL_HEADER
+        headers = self._parse(data := FileBytes(stream))
+        header, optional = headers.FILE_HEADER, headers.OPTIONAL_HEADER
         self.is_wine_builtin = data.start[0x40:0x45] == b"Wine "
-        self.is_64_bit: bool = self.structure.PE_TYPE == pefile.OPTIONAL_HEADER_MAGIC_PE_PLUS
+        self.is_64_bit: bool = headers.PE_TYPE == pefile.OPTIONAL_HEADER_MAGIC_PE_PLUS
         self.arch = _ARCHITECTURES.get(header.Machine, f"machine 0x{header.Machine:04x}")
         self.is_dll: bool = header.IMAGE_FILE_DLL
         self.linker_version: tuple[int, int] = (optional.MajorLinkerVersion, optional.MinorLinkerVersion)
         self.image_base: int = optional.ImageBase
         self._directories = [(entry.VirtualAddress, entry.Size) for entry in optional.DATA_DIRECTORY]
-        self._sections = sorted(map(_section, self.structure.sections), reverse=True)
+        self._sections = sorted(map(_section, headers.section_headers), reverse=True)
         ends = (section.offset + section.size_in_file for section in self._sections if section.size_in_file)
         if (end := max(ends, default=optional.SizeOfHeaders)) > self.size:
             raise BadImage("truncated", f"is cut short: it has {self.size:,} bytes and its headers call for {end:,}")
-        if self.structure.PE_TYPE is None:
+        if headers.PE_TYPE is None:
             raise corrupt("its optional header is of no known kind")
-        if not 0 < header.NumberOfSections == len(self._sections):
-            raise corrupt(f"it claims {header.NumberOfSections:,} sections, and has {len(self._sections):,}")
+        if not 0 < header.NumberOfSections <= pefile.MAX_SECTIONS:
+            raise corrupt(f"it claims {header.NumberOfSections:,} sections")
         self._sections.append(_Section(0, optional.SizeOfHeaders, 0, min(optional.SizeOfHeaders, self.size)))
 
-    def _parse(self, data: _FileBytes) -> pefile.PE:
+    def _parse(self, data: FileBytes) -> _Headers:
         if not data.start.startswith(b"MZ"):
             raise BadImage(*describe_foreign(data.start[:1024]))
         try:
-            return _Structure(data=data, fast_load=True)
+            return _Headers(data=data, fast_load=True)
         except OSError:
             raise
         except Exception as error:  # Besides its own error, pefile raises whatever its parser trips on.
@@ -133,7 +141,7 @@ class PeFile:
         return struct.unpack(layout, data)
 
     def string(self, address: int) -> str:
-        for size in (256, MAX_NAME_BYTES):
+        for size in (_USUAL_NAME_BYTES, MAX_NAME_BYTES):
             text, end, _ = self.read(address, size).partition(b"\0")
             if end:
                 self._spend(len(text))
@@ -146,11 +154,14 @@ class PeFile:
         for index in range(0, len(addresses), 512):
             batch = addresses[index : index + 512]
             low, high = min(batch), max(batch)
-            block = self.read(low, high - low) if high - low <= 1 << 21 else b""
-            if len(block) < high - low:
+            block = self.read(low, high - low + _USUAL_NAME_BYTES) if high - low <= 1 << 21 else b""
+            if len(block) <= high - low:
                 names += map(self.string, batch)
                 continue
-            text = block.decode("latin-1") + self.string(high) + "\0"
+            if (end := block.find(b"\0", high - low)) >= 0:
+                text = block[: end + 1].decode("latin-1")
+            else:
+                text = block[: high - low].decode("latin-1") + self.string(high) + "\0"
             cut = _cut(text, low, batch)
             self._spend(sum(map(len, cut)) + len(block) // 64)
             names += cut

@@ -26,11 +26,13 @@ def manifests(machine: Machine, path: str) -> list[bytes]:
 
 
 def _resources(machine: Machine, path: str, kind: int) -> list[bytes]:
-    from buildcheck.formats.pe.headers import PeFile
+    import pefile
+
+    from buildcheck.formats.pe.headers import FileBytes
 
     try:
         with machine.open(path) as stream:
-            file = PeFile(stream).structure
+            file = pefile.PE(data=FileBytes(stream), fast_load=True)
             file.parse_data_directories([_RESOURCE_DIRECTORY])
             return [
                 file.get_data(language.data.struct.OffsetToData, language.data.struct.Size)

@@ -85,7 +85,7 @@ def _imported_symbols(file: PeFile, address: int, base: int) -> tuple[Symbol, ..
     code, width = ("Q", 8) if file.is_64_bit else ("I", 4)
     thunks: list[int] = []
     while True:
-        data = file.read(address + len(thunks) * width, 256 * width)
+        data = file.read(address + len(thunks) * width, (64 + len(thunks)) * width)
         chunk = struct.unpack_from(f"<{len(data) // width}{code}", data)
         count = chunk.index(0) if 0 in chunk else len(chunk)
         thunks += chunk[:count]

@@ -4,7 +4,8 @@ Python imports `name.pyd`, or `name.TAG-PLATFORM.pyd` with its own tag such as `
 name gives ModuleNotFoundError. The module must also import this Python's DLL, or python3.dll for the stable
 ABI. Free-threaded and ordinary builds of one version do not mix.
 
-A module for another Python beside one for this Python is harmless, and gets a note.
+A module for another Python beside one for this Python is harmless, and gets a note. `env` reports it when a project's
+`requires-python` leaves this Python out.
 
 What to do: Reinstall or rebuild the package with the Python that imports it, or use the Python that it was built for.
 """
@@ -38,7 +39,12 @@ from buildcheck.core.wording import counted, listed
 from buildcheck.environment.installers import install_command
 from buildcheck.environment.interpreter import Interpreter, runtime_named
 
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Location
+from buildcheck.core.versions import parse_range
 if TYPE_CHECKING:
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
     from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
@@ -188,3 +194,19 @@ def _rebuild_for(context: LoadContext, path: str, python: Interpreter) -> list[F
         return [Fix(f"reinstall {owner.name} with this Python", (step,))]
     summary = f"rebuild it with {python.label}, in its project's folder, after deleting the old build folder"
     return [Fix(summary, (install_command(python, ["."], reinstall=True),), changes=("sources",))]
+
+
+@build_check("Python version", when=lambda build: build.project.allowed("python"), is_final=True)
+def project_is_for_another_python(build: Build, planner: FixPlanner) -> Finding | None:
+    python = build.python
+    bound = next(each for each in build.project.bounds or () if each.subject == "python")
+    allowed = parse_range(bound.allowed)
+    if allowed.contains(".".join(map(str, python.version[:3]))):
+        return None
+    minors = sorted(range(8, python.version[1] + 4), key=lambda minor: abs(minor - python.version[1]))
+    fix = Fix(f"use Python {bound.allowed}")
+    if nearest := next((f"3.{minor}" for minor in minors if allowed.contains(f"3.{minor}.99")), ""):
+        fix = use_python(nearest, python, "the nearest that the project accepts")
+    message = f"{bound.file} requires Python {bound.allowed}, and this is {python.release}"
+    location = Location(bound.file, bound.line or None)
+    return Finding("python-mismatch", "error", "python", message, fixes=(fix,), locations=(location,))
