@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from buildcheck.analysis.loader.graph import Fault, Node
+from buildcheck.analysis.loader.graph import Fault, Node, chains
 from buildcheck.analysis.loader.process import OWN_FOLDER, Process
+from buildcheck.analysis.loader.system import is_compiler_runtime
 from buildcheck.core import paths
 from buildcheck.formats.pe.image import Image
-from buildcheck.formats.python.values import GAP, UNKNOWN, Value, as_path, as_text
+from buildcheck.formats.python.values import GAP, Value, as_path, as_text
 
 
 class Preload(NamedTuple):
@@ -45,36 +46,30 @@ class Effects:
         self.process.add_folder(folder := paths.join(folder), f"a folder added by {self.process.layout.shown(source)}")
         return folder
 
-    def load(self, target: str, flags: int, source: str, required: bool) -> None:
+    def load(self, target: str, flags: int, source: str) -> Node | None:
+        """The library; or, if it cannot be opened, a node for `source` that holds the fault. None if it is not known."""
         if "." not in paths.name(target) and not target.endswith(GAP):
             target += ".dll"
         if GAP in target or (target != paths.name(target) and not paths.is_absolute(target)):
             self.unresolved.append(Unresolved(source, target if GAP in target else GAP))
-        elif not paths.is_absolute(target):
+            return None
+        if not paths.is_absolute(target):
             caller = self.process.load_by_name(source, target, flags & ~OWN_FOLDER)
-            self.preloads += [Preload(link.node, required, source) for link in caller.links if not link.node.settled]
-        elif item := self.process.layout.item(target):
-            self.load_file(item.path, flags, source, required)
-        elif required and not paths.is_absolute(self.process.layout.shown(target)):
-            missing = Fault("missing", paths.name(target))
-            caller = Node(paths.name(source), source, "the caller", faults=[missing], broken=True)
-            self.preloads.append(Preload(caller, required, source))
+            return caller.links[0].node if caller.links else caller
+        item = self.process.layout.item(target)
+        return self.load_file(item.path, flags, source) if item else absent(target, source)
 
-    def load_file(self, path: str, flags: int, source: str, required: bool) -> None:
+    def load_file(self, path: str, flags: int, source: str) -> Node:
         image = self.process.layout.images[path]
         if isinstance(image, Image) and image.loads_into(self.process.arch):
-            node = self.process.load(path, flags)
-        else:
-            fault = Fault("arch" if isinstance(image, Image) else "bad", paths.name(path), path)
-            node = Node(paths.name(source), source, "the caller", faults=[fault], broken=True)
-        self.preloads.append(Preload(node, required, source))
+            return self.process.load(path, flags)
+        return _failed_caller(source, Fault("arch" if isinstance(image, Image) else "bad", paths.name(path), path))
 
-    def get_variable(self, name: str) -> Value:
-        """Some user's machine may have any variable that a clean one lacks."""
+    def fails(self, node: Node) -> bool:
+        """Lacking the Redistributable on a clean machine does not count: nearly every package does."""
+        faults = (fault for chain in chains([node], broken_only=True) for fault in chain.node.faults)
         is_clean = self.process.system.is_clean
-        if name == "PATH":
-            return ";".join([*self.process.path, GAP] if is_clean else self.process.path)
-        return self.variables.get(name, UNKNOWN if is_clean else self.process.layout.machine.environment.get(name))
+        return any(not (is_clean and fault.kind == "missing" and is_compiler_runtime(fault.dll)) for fault in faults)
 
     def set_variable(self, name: str, value: Value) -> None:
         self.variables[name] = value
@@ -82,3 +77,11 @@ class Effects:
             folders = [each for each in map(as_path, as_text(value).split(";")) if GAP not in each]
             added = map(paths.join, filter(paths.is_absolute, folders))
             self.process.path = tuple(dict.fromkeys([*added, *self.process.path]))
+
+
+def absent(path: str, source: str) -> Node:
+    return _failed_caller(source, Fault("missing", paths.name(path)))
+
+
+def _failed_caller(source: str, fault: Fault) -> Node:
+    return Node(paths.name(source), source, "the caller", faults=[fault], broken=True)

@@ -9,8 +9,9 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
+from buildcheck.analysis.loader.graph import Node
 from buildcheck.analysis.loader.startup.calls import CALLS
-from buildcheck.analysis.loader.startup.effects import Effects, Unresolved
+from buildcheck.analysis.loader.startup.effects import Effects, Preload, Unresolved, absent
 from buildcheck.analysis.loader.startup.mentions import is_loader_name, names_a_loader
 from buildcheck.analysis.loader.startup.sources import Sources
 from buildcheck.core import paths
@@ -23,6 +24,7 @@ from buildcheck.formats.python.values import (
     GAP,
     UNKNOWN,
     Call,
+    Failure,
     Function,
     Imported,
     Module,
@@ -31,12 +33,14 @@ from buildcheck.formats.python.values import (
     Variables,
     as_path,
     certain_part,
+    new_object,
 )
 
 _MAX_FILES = 150
 _MAX_IMPORT_DEPTH = 6
 # Where NumPy, SciPy and scikit-learn let a wheel's builder load DLLs.
 _HOOK = "_distributor_init"
+_CLEAN_PREFIX = "<clean Python>"
 _OUTSIDE = Call([], {}, Scope(""))
 
 
@@ -52,10 +56,7 @@ class Session(Evaluator):
         self.site: str = search_path[0]
         self.thorough = ""
         self.module_suffixes = (python.extension_suffix, "_d.pyd" if python.debug else ".pyd", ".py")
-        prefix = python.prefix or next(iter(effects.process.layout.prefixes), GAP)
-        self.constants |= dict.fromkeys(("sys.prefix", "sys.exec_prefix"), prefix)
-        self.constants |= dict.fromkeys(("sys.base_prefix", "sys.base_exec_prefix"), python.base_prefix or prefix)
-        self.constants["sys.executable"] = python.executable or joined(prefix, "python.exe")
+        self.constants |= _folders(python.prefix or next(iter(effects.process.layout.prefixes), GAP), python)
         # The files that were followed, and those that are being followed.
         self.followed: set[str] = set()
         self._files: tuple[str, ...] = ()
@@ -66,6 +67,13 @@ class Session(Evaluator):
         twin.followed, twin.called = set(self.followed), set(self.called)
         twin.start_afresh()
         return twin
+
+    def start_afresh(self) -> None:
+        super().start_afresh()
+        # The libraries that were tried or looked for in vain since one was loaded, and those that then stop the import.
+        self._failures: list[Preload] = []
+        self._fatal: list[Preload] = []
+        self._may_have_failed = False
 
     def process_pth_files(self, site: str) -> None:
         for name, item in self.listing(site).items():
@@ -81,28 +89,80 @@ class Session(Evaluator):
         return self.effects.process.layout.listing(folder)
 
     def is_sure_of_absence(self, path: str) -> bool:
+        if paths.suffix(path) == ".dll" and self._is_in_package(path):
+            self._failures.append(Preload(absent(path, self._files[-1]), False, self._files[-1]))
         return True
 
+    def _is_in_package(self, path: str) -> bool:
+        shown = self.effects.process.layout.shown(path)
+        return paths.is_absolute(path) and not paths.is_absolute(shown) and _CLEAN_PREFIX not in shown
+
+    @property
+    def knows_variables(self) -> bool:
+        """A clean machine sets none, but some user's may, and that may make a DLL findable."""
+        return self.policy == "must" or not self.effects.process.system.is_clean
+
     def get_variable(self, name: str, call: Call) -> Value:
-        return self.effects.get_variable(name)
+        process = self.effects.process
+        if name == "PATH":
+            return ";".join(process.path if self.knows_variables else [*process.path, GAP])
+        value = None if process.system.is_clean else process.layout.machine.environment.get(name)
+        return self.effects.variables.get(name, value if self.knows_variables else UNKNOWN)
 
     def set_variable(self, name: str, value: Value) -> None:
         self.effects.set_variable(name, value)
 
     def import_module(self, dotted: str, call: Call = _OUTSIDE) -> Module | None:
-        return super().import_module(dotted, call)
+        """Where a library could not be loaded, the import is followed again to learn whether it is sure to fail."""
+        if call is not _OUTSIDE or not self.thorough or self.policy == "must":
+            return super().import_module(dotted, call)
+        strict = self.fork()
+        module = super().import_module(dotted, call)
+        if self._may_have_failed:
+            strict.policy = "must"
+            if strict.constants["sys.prefix"] == GAP:  # A clean machine's Python holds nobody's library.
+                strict.constants = strict.constants | _folders(joined(self.site, _CLEAN_PREFIX), self.python)
+            strict.import_module(dotted)
+            self.effects.preloads += strict._fatal[:1]
+        return module
 
     def load(self, module: Module, call: Call) -> None:
         if paths.suffix(module.file) == ".pyd":
             del self.modules[module.name]  # A failed import can be tried again, after a folder is added.
-            flags = self.effects.process.import_flags
-            self.effects.load_file(module.file, flags, call.scope.file, self._is_required("ImportError"))
+            node = self.effects.load_file(module.file, self.effects.process.import_flags, call.scope.file)
+            self.effects.preloads.append(Preload(node, self._is_required("ImportError"), call.scope.file))
         elif self._is_worth_following(module):
             self._follow(module, self.sources.tree(module.file))
 
-    def load_library(self, target: str, flags: int, call: Call) -> Value:
-        self.effects.load(target, flags, call.scope.file, self._is_required("FileNotFoundError"))
+    def load_library(self, target: str, flags: int, call: Call, *, raises: bool = True) -> Value:
+        source = call.scope.file
+        node = self.effects.load(target, flags, source)
+        if node is None or node.settled:
+            return UNKNOWN
+        is_absent = node.path == source and not node.faults[0].path
+        preload = Preload(node, self._is_required("FileNotFoundError"), source)
+        # A library that the package does not ship is for its users to install.
+        is_shipped = not is_absent or self._is_in_package(target)
+        if is_shipped and (preload.required or not is_absent):
+            self.effects.preloads.append(preload)
+        if not self.effects.fails(node):
+            self._failures = []
+            return new_object() if self.policy == "must" else UNKNOWN
+        if is_shipped:
+            self._failures.append(preload)
+            self._may_have_failed |= not preload.required
+        if raises and (self.policy == "must" or (is_absent and paths.is_absolute(target))):
+            is_missing = is_absent or any(fault.kind == "missing" for fault in node.faults)
+            failure = Failure("FileNotFoundError" if is_missing else "OSError")
+            self.fail(failure, only_if_caught=self.policy == "may")
         return UNKNOWN
+
+    def uncaught(self, failure: Failure) -> None:
+        """Of the candidates that were tried in vain, one that is there says most about what is wrong."""
+        self._may_have_failed |= bool(self._failures)
+        if self._failures and self.is_certain:
+            best = min(self._failures, key=lambda each: _distance(each.node, each.source))
+            self._fatal.append(best._replace(required=True))
 
     def _is_required(self, error: str) -> bool:
         return self.is_certain and not self.is_forgiven(error)
@@ -153,12 +213,16 @@ class Session(Evaluator):
             self.lose_track(self._files[-1])
 
     def attribute(self, owner: Value, name: str, scope: Scope) -> Value:
+        if (
+            owner is None and self._failures and self.policy == "must"
+        ):  # The library that could not be loaded is used all the same.
+            self.fail(Failure("AttributeError"))
         value = super().attribute(owner, name, scope)
         return Imported(name) if value is UNKNOWN and is_loader_name(name) else value
 
     def call_imported(self, callee: Imported, call: Call) -> Value:
-        if callee.name in CALLS:
-            return CALLS[callee.name](self, call)
+        if model := CALLS.get("dlopen" if callee.last == "dlopen" else callee.name):
+            return model(self, call)
         if is_loader_name(callee.last):
             self.lose_track(call.scope.file)
         return super().call_imported(callee, call)
@@ -173,3 +237,16 @@ class Session(Evaluator):
                     if GAP not in path and paths.is_absolute(path):
                         self.effects.unresolved.append(Unresolved(call.scope.file, paths.join(path)))
         return super().call_unknown(dotted, call)
+
+
+def _folders(prefix: str, python: Interpreter) -> dict[str, str]:
+    return {
+        **dict.fromkeys(("sys.prefix", "sys.exec_prefix"), prefix),
+        **dict.fromkeys(("sys.base_prefix", "sys.base_exec_prefix"), python.base_prefix or prefix),
+        "sys.executable": python.executable or joined(prefix, "python.exe"),
+    }
+
+
+def _distance(node: Node, source: str) -> int:
+    """How far a failed load was from succeeding."""
+    return {"bad": 1, "arch": 2}.get(node.faults[0].kind, 3) if node.path == source else 0
