@@ -29,7 +29,14 @@ def check_packages(
     working_on("reading the packages' metadata")
     installed = InstalledPackages(machine, python)
     findings, checks = run_package_checks(installed)
-    binaries = inspect_environment(machine, python, installed.path.folders, dll_folders=dll_folders, supplied=supplied)
+    binaries = inspect_environment(
+        machine,
+        python,
+        installed.path.folders,
+        dll_folders=dll_folders,
+        supplied=supplied,
+        distributions=installed.copies,
+    )
     causes = causes_by_distribution(installed, findings, binaries.findings)
     packages = counted(len(installed.distributions), "package")
     files = counted(len(binaries.files), "binary", "binaries")

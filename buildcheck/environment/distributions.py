@@ -94,12 +94,13 @@ def _read_distribution(machine: Machine, site: str, entry: Entry) -> Distributio
     )
 
 
-def recorded_files(machine: Machine, distribution: Distribution) -> list[str]:
+def recorded_files(machine: Machine, distribution: Distribution, suffixes: tuple[str, ...] = ()) -> list[str]:
     """The files that a distribution installed, relative to its site, with forward slashes."""
     if distribution.metadata_path.endswith(".json"):
         files = _conda_record(machine, distribution.metadata_path).get("files")
-        return [str(file).replace("\\", "/") for file in files] if isinstance(files, list) else []
-    return [file.path for file in read_record(machine, distribution.metadata_path)]
+        names = [str(file).replace("\\", "/") for file in files] if isinstance(files, list) else []
+        return [name for name in names if not suffixes or name.lower().endswith(suffixes)]
+    return [file.path for file in read_record(machine, distribution.metadata_path, suffixes)]
 
 
 def conda_packages(machine: Machine, prefix: str, name: str = "*") -> list[Distribution]:

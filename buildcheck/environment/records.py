@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -25,18 +26,22 @@ class ChangedFile(NamedTuple):
     size: int | None
 
 
-def read_record(machine: Machine, dist_info: str) -> list[RecordedFile]:
-    """Empty if there is none, or it cannot be read."""
+def read_record(machine: Machine, dist_info: str, suffixes: tuple[str, ...] = ()) -> list[RecordedFile]:
+    """All files, or those with these lower-case suffixes. Empty if there is no RECORD, or it cannot be read."""
     text = (machine.read_bytes(paths.join(dist_info, "RECORD")) or b"").decode("utf-8-sig", "replace")
+    lines = text.replace("\\", "/").splitlines()
+    if suffixes:  # Searching the lines first is several times faster than parsing them all.
+        wanted = re.compile("(?i)(?:" + "|".join(map(re.escape, suffixes)) + ')"?,')
+        lines = list(filter(wanted.search, lines))
     try:
-        return [_recorded_file(*row[:3]) for row in csv.reader(text.splitlines()) if row]
+        rows = [row for row in csv.reader(lines) if len(row) == 3]
     except csv.Error:
         return []
+    return [RecordedFile(path, digest, _size(size)) for path, digest, size in rows]
 
 
-def _recorded_file(path: str, digest: str = "", size: str = "") -> RecordedFile:
-    is_number = size.isdecimal() and len(size) < 20
-    return RecordedFile(path.replace("\\", "/"), digest, int(size) if is_number else None)
+def _size(text: str) -> int | None:
+    return int(text) if text.strip().isdecimal() and len(text) < 20 else None
 
 
 def changed_files(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from buildcheck.core.findings import Fix
+from buildcheck.core.versions import major, release
 from buildcheck.core.wording import listed
 from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.installers import install_command
@@ -18,7 +19,7 @@ def move_torch(version: str, torch: Distribution, installed: Sequence[Distributi
     companions = {
         other.key: known.companion_release(other.key, version) for other in installed if other.key != torch.key
     }
-    pins = [f"{name}=={release}" for name, release in {torch.key: version, **companions}.items() if release]
+    pins = [f"{name}=={pin}" for name, pin in {torch.key: version, **companions}.items() if pin]
     variant = torch.version.partition("+")[2]
     keeping = f", keeping the {variant} build" if variant else ""
     return Fix(f"move to {torch.name} {version}{keeping}", (install_command(python, pins, like=torch),))
@@ -26,10 +27,10 @@ def move_torch(version: str, torch: Distribution, installed: Sequence[Distributi
 
 def can_move_torch(version: str, torch: Distribution, python: Interpreter) -> bool:
     """False where that release is known to have no wheel for this Python, or none for the installed one's CUDA."""
-    release, cuda = known.torch_release(version), known.cuda_of_version(torch.version)
-    if release is None:
+    wanted, cuda = known.torch_release(version), known.cuda_of_version(torch.version)
+    if wanted is None:
         return True
-    return release.has_wheel_for(python.release) and (not (cuda and release.cuda_builds) or cuda in release.cuda_builds)
+    return wanted.has_wheel_for(python.release) and (not (cuda and wanted.cuda_builds) or cuda in wanted.cuda_builds)
 
 
 def match_companions(companions: Sequence[Distribution], torch: Distribution, python: Interpreter) -> Fix | None:
@@ -38,8 +39,8 @@ def match_companions(companions: Sequence[Distribution], torch: Distribution, py
     if not all(releases.values()):
         return None
     # An installer takes the right release of another build for the one that is asked for.
-    again = any(each.version.partition("+")[0] == release for each, release in releases.items())
-    pins = [f"{each.name}=={release}" for each, release in releases.items()]
+    again = any(each.version.partition("+")[0] == pin for each, pin in releases.items())
+    pins = [f"{each.name}=={pin}" for each, pin in releases.items()]
     step = install_command(python, pins, like=torch, reinstall=again)
     return Fix(f"install the {listed(each.name for each in companions)} built for {torch.label}", (step,))
 
@@ -60,5 +61,13 @@ def reconcile(
         elif can_move_torch(pinned, provider, python):
             others = [other for other in installed if other.key != dependant.key]
             fixes.append(Fix(summary, move_torch(pinned, provider, others, python).steps))
+    elif _is_part_of(provider, dependant) and release(provider.version) != release(dependant.version):
+        step = install_command(python, [f"{provider.name}=={release(dependant.version)}.*"], like=provider)
+        fixes.append(Fix(f"install the {provider.name} of {dependant.label}'s own series", (step,)))
     summary = f"install a release of {dependant.name} that was built for {provider.label}, or rebuild it here"
     return fixes or [Fix(summary, changes=("environment",))]
+
+
+def _is_part_of(provider: Distribution, dependant: Distribution) -> bool:
+    """A part that is published on its own is named and numbered after its package, as PyQt6-Qt6 is."""
+    return provider.key.startswith(dependant.key + "-") and major(provider.version) == major(dependant.version)

@@ -51,7 +51,7 @@ def damaged_distributions(installed: InstalledPackages) -> Iterator[Finding]:
 
 def damage_finding(machine: Machine, python: Interpreter, distribution: Distribution) -> Finding | None:
     """For a wheel or a folder, where only the binaries matter."""
-    files = [each for each in read_record(machine, distribution.metadata_path) if paths.suffix(each.path) in _BINARIES]
+    files = read_record(machine, distribution.metadata_path, _BINARIES)
     return _finding(machine, python, distribution, _changed(machine, distribution, files))
 
 
