@@ -1,6 +1,6 @@
 """What ships a header or an import library.
 
-Sources: the include and lib folders of MSVC's toolset, the Windows SDK and CUDA; the port names of vcpkg.
+Sources: the include and lib folders of MSVC's toolset, the Windows SDK and CUDA.
 """
 
 from __future__ import annotations
@@ -40,36 +40,3 @@ CUDA_RUNTIME = re.compile(
     r"cuda(?:_runtime|_runtime_api|_fp16|_bf16)?\.h|crt/host_\w+\.h|cuda(?:rt|rt_static|devrt)?\.lib"
 )
 CUDA_LIBRARY = re.compile(r"(?:cublas|cusparse|cusolver|cufft|curand|nvrtc|nvtx3/|nvtoolsext|thrust/|cub/|nv/target).*")
-
-# The start of a header's or library's name: its port in vcpkg.
-_PORTS = {
-    **{name: name for name in ("sqlite3", "zlib", "openssl", "boost", "hdf5", "portaudio", "gdal", "geos", "proj")},
-    **{name: name for name in ("curl", "gmp", "mpfr", "gsl", "fftw3", "cairo", "graphviz", "lz4", "zstd", "snappy")},
-    **{name: name for name in ("libxslt", "hunspell", "openblas", "lapack", "sdl2", "freetype", "libusb", "glog")},
-    **dict.fromkeys(("libssl", "libcrypto", "ssl.", "crypto.", "libeay32", "ssleay32"), "openssl"),
-    **dict.fromkeys(("libavcodec", "libavformat", "libavutil", "avcodec", "avformat"), "ffmpeg"),
-    **dict.fromkeys(("mysql", "libmysql", "mariadb"), "libmariadb"),
-    **dict.fromkeys(("libpq", "pq."), "libpq"),
-    "z.lib": "zlib",
-    "libxml": "libxml2",
-    "eigen": "eigen3",
-    "opencv": "opencv",
-    "jpeglib": "libjpeg-turbo",
-    "png.": "libpng",
-    "ffi.": "libffi",
-    "yaml.": "libyaml",
-    "bzlib": "bzip2",
-    "lzma.": "liblzma",
-    "mpi.": "msmpi",
-    "ft2build": "freetype",
-    "iconv": "libiconv",
-    "librdkafka": "librdkafka",
-    "cblas": "openblas",
-}
-
-
-def vcpkg_port(file: str) -> str | None:
-    name = file.lower()
-    return next(
-        (port for start, port in _PORTS.items() if re.match(re.escape(start) + r"(?:(?<=\.)|[^a-z])", name)), None
-    )

@@ -30,10 +30,6 @@ def posix_header_fixes(header: str) -> list[Fix]:
     return fixes
 
 
-def gcc_flag_fixes(flag: str) -> list[Fix]:
-    return gcc_flags_fixes([flag])
-
-
 def gcc_flags_fixes(flags: Sequence[str], setting: str = "extra_compile_args") -> list[Fix]:
     """One fix for all the options of one list. Without a `setting`, they do not come from setup.py."""
     flags = ["-" + flag[1:] if flag.startswith("/") else flag for flag in flags]
@@ -42,10 +38,6 @@ def gcc_flags_fixes(flags: Sequence[str], setting: str = "extra_compile_args") -
     if not setting:
         return [Fix(summary)]
     return [Fix(f"{summary}; in {setting}, write instead", (_by_platform(own, flags),))]
-
-
-def posix_library_fixes(name: str) -> list[Fix]:
-    return posix_libraries_fixes([name])
 
 
 def posix_libraries_fixes(names: Sequence[str], in_setup_py: bool = True) -> list[Fix]:
@@ -68,3 +60,25 @@ def _as_list(words: Sequence[str]) -> str:
 
 def compiler_option(flag: str) -> Fix:
     return Fix(f"without editing the project, have cl.exe add {flag} itself", (SetVariable("_CL_", flag),))
+
+
+def compile_with(flag: str, backend: str) -> list[Fix]:
+    """The edit to the build's own files, then a way that needs none."""
+    spellings = {
+        "setuptools": f'extra_compile_args=["{flag}"]',
+        "cmake": f'add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:{flag}>")',
+        "meson": f"add_project_arguments('{flag}', language: ['c', 'cpp'])",
+    }
+    return [Fix(f"compile with {flag}", (Snippet(spellings[backend]),)), compiler_option(flag)]
+
+
+def link_with(library: str, backend: str) -> list[Fix]:
+    spellings = {
+        "setuptools": f'libraries=["{library}"]',
+        "cmake": f"link_libraries({library})",
+        "meson": f"dependencies: meson.get_compiler('c').find_library('{library}')",
+    }
+    unedited = Fix(
+        f"without editing the project, have link.exe add {library} itself", (SetVariable("_LINK_", f"{library}.lib"),)
+    )
+    return [Fix(f"link {library}", (Snippet(spellings[backend]),)), unedited]

@@ -35,17 +35,23 @@ def confirm_on_machine(findings: Iterable[Finding], machine_report: Report) -> l
     return [_confirmed(finding, machine_report) if can_be_confirmed(finding) else finding for finding in findings]
 
 
-def _confirmed(finding: Finding, report: Report) -> Finding:
-    rule = rule_named(finding.rule)
+def counterpart(finding: Finding, report: Report) -> Finding | None:
+    """The finding about the machine that confirms a log's."""
+    if not can_be_confirmed(finding):
+        return None
     # A log's words often fit several faults, which a look at the machine tells apart.
-    rules = (finding.rule, *rule.also_seen_as)
+    rules = (finding.rule, *rule_named(finding.rule).also_seen_as)
     matches = [each for each in report.findings if each.rule in rules and each.severity != "note"]
-    if here := min(matches, key=lambda each: (each.severity != "error", each.rule != finding.rule), default=None):
+    return min(matches, key=lambda each: (each.severity != "error", each.rule != finding.rule), default=None)
+
+
+def _confirmed(finding: Finding, report: Report) -> Finding:
+    if here := counterpart(finding, report):
         as_rule = f" as {here.rule}" if here.rule != finding.rule else ""
         notes = (f"Confirmed on this machine{as_rule}: {here.message}.", *here.notes)
         evidence = (*finding.evidence, *here.evidence)
         return replace(finding, evidence=evidence, notes=notes, fixes=here.fixes or finding.fixes)
-    if rule.on_machine == "confirmed":
+    if rule_named(finding.rule).on_machine == "confirmed":
         return finding
     note = "This shell does not show that fault now: it has been fixed, or the log is from another shell or machine."
     if not report.complete:

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
+from buildcheck.analysis.logs.installs import Installs, Package
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.knowledge.msvc import PRODUCTS
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.fixes.wheels import WheelAlternatives
+    from buildcheck.formats.logs.passage import Passage
 
 # For each fact, its patterns, the surest first. Each starts with plain text, for speed.
 _FACTS = {
@@ -23,23 +30,48 @@ _FACTS = {
     ),
     "python": (
         r"cpython-3\.?(\d\d?)\b",
-        r"cp3(\d\d?)-win",
+        r"cp3(\d\d?)t?-(?:none-)?win",
+        r"\(python 3\.(\d\d?)\)",
+        r"Using (?:CPython|Python) 3\.(\d\d?)\.",
         r"win(?:-amd64|32)-3\.(\d\d?)\b",
         r"ython ?3\.?(\d\d?)(?:-32|t)?[\\/]",
         r"Python\.3\.(\d\d?)_",
+        r"pythoncore-3\.(\d\d?)",
     ),
-    "torch": (r"torch(?:\.__version__ = |==|-)(\d\.\d\d?\.\d(?:\+\w{1,8})?)",),
-    "package": (r"Failed (?:building wheel for|to build) `?(?!installable)([A-Za-z0-9][\w.-]{0,80})(?<![.-])",),
+    "architecture": (r"-(win32|win_arm64)\.whl", r"build[\\/]lib\.(win32|win-arm64)-", r"ython3\d\d?-(32|arm64)[\\/]"),
+    "torch": (
+        r"with CUDA \w{1,6} \(you have (\d\.\d\d?\.\d(?:\+\w{1,8})?)",
+        r"torch(?:\.__version__ = |==|-)(\d\.\d\d?\.\d(?:\+\w{1,8})?)",
+    ),
+    # The torch that an extension says it cannot load with.
+    "rejected_torch": (r"with CUDA \w{1,6} \(you have (\d[\w.+]{1,30})",),
+    "installer": (r"\n(Collecting|Requirement already satisfied:|Installing collected) ",),
+    "poetry": (r"(pypoetry|problem with poetry)",),
+    "conda": (r"conda3?[\\/]{1,2}(envs)", r"miniforge3[\\/]{1,2}(envs)"),
+    "source_asked_for": (r"(--no-binary)[ =]",),
+    "offline": (r"after connection broken by '(\w{1,40})", r"Could not (fetch) URL"),
+    "mingw_python": (
+        r"(?:mingw|ucrt|clang)(?:64|32)[\\/]{1,2}(lib)[\\/]{1,2}python3",
+        r"msys(?:64|32)[\\/]{1,2}\w{1,10}[\\/]{1,2}(bin)[\\/]{1,2}python",
+        r"(mingw)_(?:x86_64|i686)",
+    ),
+    "unix": (r"(linux)[-_](?:x86_64|aarch64)", r"(macosx)[-_]\d", r"/(tmp)/pip-"),
     "windows": (
         r":(\\)",
         r"\.(exe|obj|lib|pyd|dll|vcxproj)\b",
         r"error (C|LNK)\d{4}",
-        r"(mingw|WinError)",
+        r"(mingw|WinError|win_amd64)",
         r"(\d)\): fatal error: '",
         r"(lld-link|clang-cl)",
     ),
-    "uv": (r"uv[\\/]{1,2}(cache|builds-v)", r"The build backend returned an (error)"),
+    "uv": (
+        r"uv[\\/]{1,2}(cache|builds-v)",
+        r"The build backend returned an (error)",
+        r"Failed to (build) `",
+        r"\n(Resolved) \d+ packages? in",
+    ),
     "cmake": (r"(CMake)", r"\.(vcxproj)"),
+    "torch_extension": (r"torch[\\/]{1,2}(utils[\\/]{1,2}cpp_extension|include)",),
     "meson": (r"(meson)",),
     "free_threaded": (r"3\.?\d\d(t)(?:-win|\.exe|\.dll)",),
     "isolated": (r"(build-env-)", r"(builds-v\d)", r"(Getting requirements to build)", r"(get_requires_for_build)"),
@@ -51,7 +83,6 @@ _FACTS = {
     "unsupported_allowed": (r"allow-(unsupported)-compiler -",),
     "ignored_library": (r"LNK4044\b[^\n]{0,80}?/l([\w+-]{1,40})",),
 }
-_COMPILED = {name: tuple(map(re.compile, patterns)) for name, patterns in _FACTS.items()}
 _TOOLS_FOLDER = re.compile(r"VC[\\/]{1,2}(?:Tools[\\/]{1,2}MSVC|Auxiliary)")
 _FOLDER_BEFORE = re.compile(r"[A-Za-z]:[\\/][\w\\/ ().-]{0,200}$")
 _MISREAD_SOURCE = re.compile(r"C4819\b")
@@ -66,9 +97,18 @@ class LogContext:
     misread_sources: set[str] = field(default_factory=set)
     # The Python that ran the build, where the caller knows it.
     known_python: Interpreter | None = None
+    # Asks the index which releases have a wheel, where the user allows that. None if it gets no answer.
+    ask_index: Callable[[Package, Interpreter], WheelAlternatives | None] | None = None
+    installs: Installs = field(default_factory=Installs)
+    # The one whose build the line in hand is part of.
+    package: Package | None = None
 
-    def learn(self, text: str) -> None:
+    def learn(self, passage: Passage) -> None:
         """What was learnt first is kept."""
+        text = passage.text
+        self.installs.learn(passage)
+        if passage.is_from_powershell:
+            self.facts.setdefault("windows", "PowerShell")
         self.facts = _facts_in(text, self.facts) | self.facts
         for warning in islice(_MISREAD_SOURCE.finditer(text), max(0, _MOST_MISREAD - len(self.misread_sources))):
             lead = text[max(0, warning.start() - 240) : warning.start()].replace("\\", "/")
@@ -78,6 +118,33 @@ class LogContext:
     def near(self, text: str) -> LogContext:
         """A log can show several toolsets or Pythons: the one that is named in `text` counts."""
         return replace(self, facts=self.facts | _facts_in(text, {}))
+
+    def at(self, line: int) -> LogContext:
+        return replace(self, package=self.installs.building_at(line))
+
+    def asked_for(self, name: str, specifier: str) -> Package:
+        """A package that the installer names in an error, with what the log showed of it before."""
+        pin = re.fullmatch(r"==([\w.+!]+)", specifier)
+        return replace(self.installs.named(name), version=pin[1] if pin else "", specifier=specifier)
+
+    def wheels_of(self, package: Package) -> WheelAlternatives | None:
+        """What the index says, if it may be asked."""
+        python = self.interpreter
+        return self.ask_index(package, python) if self.ask_index and python and package.version else None
+
+    @property
+    def dependency(self) -> Package | None:
+        """The package in hand, if it came from an index, so that its sources are not the user's to edit."""
+        return self.package if self.package and not self.package.origin else None
+
+    @property
+    def target(self) -> str:
+        """What to give the installer, to build the package in hand again."""
+        return self.package.requirement if self.package else "."
+
+    @property
+    def is_unix(self) -> bool:
+        return bool(self["unix"]) and not self["windows"]
 
     def __getitem__(self, fact: str) -> str:
         return self.facts.get(fact, "")
@@ -110,14 +177,27 @@ class LogContext:
         return Interpreter((3, int(self["python"] or 0)), "x64", manager="uv")
 
     @property
+    def interpreter(self) -> Interpreter | None:
+        """The Python that ran the build, if the log tells its version."""
+        if self.known_python or not self["python"]:
+            return self.known_python
+        architecture = self["architecture"]
+        return Interpreter(
+            (3, int(self["python"])),
+            "arm64" if "arm" in architecture else "x86" if architecture else "x64",
+            free_threaded=bool(self["free_threaded"]),
+            manager="uv" if self["uv"] else "conda" if self["conda"] else "pip",
+        )
+
+    @property
     def backend(self) -> str:
         return "meson" if self["meson"] else "cmake" if self["cmake"] else "setuptools"
 
 
 def _facts_in(text: str, known: dict[str, str]) -> dict[str, str]:
     facts = {}
-    for name, patterns in _COMPILED.items():
-        if name not in known and (found := next(filter(None, (each.search(text) for each in patterns)), None)):
+    for name, patterns in _FACTS.items():
+        if name not in known and (found := next(filter(None, (re.search(each, text) for each in patterns)), None)):
             facts[name] = found[1]
     if "root" not in known and (tools := _TOOLS_FOLDER.search(text)):
         folder = _FOLDER_BEFORE.search(text, max(0, tools.start() - 210), tools.start())

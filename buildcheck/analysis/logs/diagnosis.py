@@ -25,17 +25,19 @@ def diagnose_stream(
 
     With `failed` true there is always an error, and with it false there is none; with None the output has to tell.
     """
-    conclusions, _ = read_log(name, text_chunks(stream, [], trusted=True), failed, python)
+    conclusions, _ = read_log(
+        name, text_chunks(stream, [], trusted=True), LogContext(known_python=python), failed=failed
+    )
     return list(Report("log", name, tuple(findings_of([(name, conclusions)]))).findings)
 
 
 def read_log(
-    name: str, chunks: Iterable[bytes], failed: bool | None, python: Interpreter | None
+    name: str, chunks: Iterable[bytes], context: LogContext, *, failed: bool | None = None
 ) -> tuple[list[Conclusion], int]:
-    """Also the number of the last line that is not empty."""
-    timeline, context, last_line = BuildTimeline(), LogContext(known_python=python), 0
+    """Also the number of the last line that is not empty. `context` learns what the log shows."""
+    timeline, last_line = BuildTimeline(context.installs), 0
     for passage in passages(stretches(_with_progress(name, chunks))):
-        context.learn(passage.text)
+        context.learn(passage)
         for match in matches_in(passage):
             timeline.see(match)
         last_line = passage.numbers[-1] if passage.numbers else last_line

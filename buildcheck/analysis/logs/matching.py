@@ -16,17 +16,22 @@ from buildcheck.core.rule import Hook
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
+    from buildcheck.analysis.logs.installs import Package
 
 Role = Literal[
     "cause",  # Words that name a cause, unless the line is a warning.
     "diagnostic",  # An error whose pattern has settled that it is one.
     "vague",  # Something that calls itself an error.
+    "refusal",  # An installer's own error, with which it stops.
     "failed",  # A wrapper's final error.
     "package-failed",
     "job-failed",  # Nothing later in the log undoes it.
     "progress",  # A step that builds go on to after a harmless error, but also beside a fatal one.
     "step-done",
-    "installed",
+    "installed",  # Of the packages that it names.
+    "built",  # The same, but it may also be of a project that the log has not named.
+    "succeeded",
+    "prompt",  # The start of another command.
 ]
 _WARNING = (
     r"(?i:\bwarn(?:ing)?\b)|[a-z]Warning\b|^(?:\S{0,40} )?\[?[WI]\d{0,4}[ :]|: [WI] \w+/|\bINFO\b|^(?:note|hint):"
@@ -47,6 +52,8 @@ class Cause:
     source: Location | None = None
     # Worked out from versions rather than stated, so any cause that is stated outranks it.
     is_inferred: bool = False
+    # Its fixes already say which release, Python or system to use.
+    is_about_the_package: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +135,8 @@ log_diagnostic: Hook[DiagnosticExplainer] = Hook("log_diagnostic")
 log_diagnostic_fallback: Hook[DiagnosticExplainer] = Hook("log_diagnostic_fallback")
 # The same for CMake's errors.
 log_cmake_error: Hook[CMakeExplainer] = Hook("log_cmake_error")
+# For each package whose build failed, why it was built at all. Such a cause outranks the errors of that build.
+log_failed_build: Hook[Callable[[Package, LogContext], Cause | None]] = Hook("log_failed_build")
 
 
 def log_pattern(*patterns: str, role: Role = "cause") -> Callable[[Explainer], Explainer]:

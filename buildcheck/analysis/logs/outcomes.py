@@ -2,7 +2,7 @@
 
 import re
 
-from buildcheck.analysis.logs.matching import LogPattern
+from buildcheck.analysis.logs.matching import LogPattern, Match
 
 _PACKAGE = r"[`']?([A-Za-z0-9][\w.-]{0,80})"
 _NOT_ZERO = r"-?[1-9]"
@@ -37,6 +37,12 @@ FAILED = LogPattern(
         r"linker command failed",
         r"The build backend returned an error",
         r"^FAILED \((?:failures|errors)=",
+        r"^(?:ERROR: )?Exception:$",
+        r"^ERROR: (?:ResolutionImpossible|No matching distribution found)",
+        r"CondaEnvException: Pip failed",
+        r"This error originates from (?:a subprocess|the build backend)",
+        r"^(?:ChefBuildError|PEP517 build of a dependency failed)",
+        r"Backend (?:subprocess exited|operation failed)",
     ),
 )
 # CI marks the error with which a step failed; unlike the words above, that one can be the cause.
@@ -87,23 +93,32 @@ STEP_DONE = LogPattern(
         r"Process completed with exit code 0",
     ),
 )
-INSTALLED = LogPattern(
-    "installed",
+INSTALLED = LogPattern("installed", (r"^Successfully installed ", r"^Installed \d{1,5} packages? in"))
+BUILT = LogPattern(
+    "built",
     (
-        r"^Successfully (?:installed|built) ",
+        r"^Successfully built ",
         r"^Created wheel for ",
         r"^Finished processing dependencies for ",
-        r"^Installed \d{1,5} packages? in",
         r"^Built [\w.-]{1,80} ?(?:==|@)",
-        r"Built wheel for ",
-        r"generator - success",
-        r"^(?:Finished: SUCCESS|Job succeeded|Build success$)",
     ),
 )
-OUTCOMES = (FAILED, STEP_FAILED, PACKAGE_FAILED, JOB_FAILED, PROGRESS, STEP_DONE, INSTALLED)
+SUCCEEDED = LogPattern(
+    "succeeded", (r"Built wheel for ", r"generator - success", r"^(?:Finished: SUCCESS|Job succeeded|Build success$)")
+)
+PROMPT = LogPattern(
+    "prompt", (r"^(?:\([\w.-]{1,40}\) )?(?:PS )?[A-Z]:\\[^\n<>]{0,200}>\x20?(?:py|pip|uv|conda|poetry)",)
+)
+OUTCOMES = (FAILED, STEP_FAILED, PACKAGE_FAILED, JOB_FAILED, PROGRESS, STEP_DONE, INSTALLED, BUILT, SUCCEEDED, PROMPT)
 
 
 def is_final_error(line: str) -> bool:
     """Whether a wrapper only says that it failed."""
     patterns = (pattern for each in (FAILED, PACKAGE_FAILED, JOB_FAILED) for pattern in each.patterns)
     return bool(re.search("|".join(patterns).replace(" ", r"\s?"), line))
+
+
+def is_about_a_build(failure: Match) -> bool:
+    """Rather than about a job, or the installer's own search for packages."""
+    is_resolver = re.search(r"ResolutionImpossible|No matching|Exception:$|Pip failed", failure.words)
+    return failure.log_pattern.role in ("failed", "package-failed") and not is_resolver

@@ -11,6 +11,7 @@ from importlib import import_module
 from itertools import islice
 
 from buildcheck.analysis.logs import signs, tool_errors  # noqa: F401  (It declares its patterns.)
+from buildcheck.analysis.logs.known_cases import KNOWN_CASES
 from buildcheck.analysis.logs.matching import LOG_PATTERNS, LogPattern, Match
 from buildcheck.analysis.logs.outcomes import OUTCOMES
 from buildcheck.formats.logs.passage import Passage
@@ -35,7 +36,7 @@ _QUOTED_NAME = re.compile(r"""['"][^'"]{1,400}['"]""")
 def all_patterns() -> list[LogPattern]:
     for module in pkgutil.iter_modules(signs.__path__):
         import_module(f"{signs.__name__}.{module.name}")
-    return [*LOG_PATTERNS.entries(), *OUTCOMES]
+    return [*LOG_PATTERNS.entries(), *KNOWN_CASES, *OUTCOMES]
 
 
 def matches_in(passage: Passage) -> list[Match]:

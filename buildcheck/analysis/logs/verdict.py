@@ -6,13 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause, Match
+from buildcheck.analysis.logs.fitting import fitted
+from buildcheck.analysis.logs.installs import Package
+from buildcheck.analysis.logs.matching import Cause, Match, log_failed_build
+from buildcheck.analysis.logs.outcomes import is_about_a_build
 from buildcheck.analysis.logs.probes import is_probe
 from buildcheck.analysis.logs.timeline import BuildTimeline
 from buildcheck.core.findings import Fix, Severity
 from buildcheck.core.rule import Rule, rule_named
-from buildcheck.core.steps import Snippet
+from buildcheck.core.steps import Run
 from buildcheck.core.wording import counted, listed, shortened
+from buildcheck.environment.installers import install_command
 
 _MOST_SUBJECTS = 5
 # In a log that never says that it failed, a vague error counts only this near its end.
@@ -24,6 +28,8 @@ class Conclusion:
     cause: Cause
     severity: Severity
     match: Match | None
+    # The one whose build it is part of.
+    package: Package | None = None
 
     @property
     def rule(self) -> Rule:
@@ -35,32 +41,85 @@ def conclude(timeline: BuildTimeline, context: LogContext, last_line: int, faile
     explained = _explained(timeline.standing, context)
     warnings = _distinct(each for each in explained if each.severity == "warning")
     errors = [each for each in explained if each.severity == "error"]
-    has_failed = bool(failed or timeline.failure)
-    if has_failed and all(map(_is_vague, errors)):
-        errors = [each for each in _explained(timeline.overtaken, context) if _is_firm_error(each)] + errors
-    real = [each for each in errors if not _is_probe(each)]
-    roots = _roots(real or (errors[-1:] if has_failed else []))
     if failed is False:
-        return [*warnings, *map(_as_harmless, roots[:1])]
-    if not has_failed and roots and all(_is_vague(each) and _number(each) < last_line - _LAST_LINES for each in real):
-        note = "The log goes on after it, and never says that the build failed."
-        roots = [replace(_with_note(roots[0], note), severity="warning")]
-    if has_failed and not roots:
-        roots = [_no_cause_shown(timeline.failure)]
-    if not roots:
-        passed = [
-            each for each in _explained(timeline.forgiven, context) if _is_firm_error(each) and not _is_probe(each)
-        ]
-        roots = [_as_harmless(each) for each in _roots(passed)[:1] if not each.rule.is_generic]
+        return [*warnings, *map(_as_harmless, _roots([each for each in errors if not _is_probe(each)])[:1])]
+    if failed or timeline.failures:
+        roots = _causes_of_failure(errors, timeline, context)
+    else:
+        roots = _causes_without_failure(errors, timeline, context, last_line)
     rules = {each.cause.rule for each in roots}
     return [*roots, *(each for each in warnings if each.cause.rule not in rules)]
+
+
+def _causes_of_failure(errors: list[Conclusion], timeline: BuildTimeline, context: LogContext) -> list[Conclusion]:
+    if all(map(_is_vague, errors)):
+        errors = [each for each in _explained(timeline.overtaken, context) if _is_firm_error(each)] + errors
+    errors = [each for each in errors if not _is_probe(each)] or errors[-1:]
+    builds = _failed_builds(timeline, context)
+    # What a package that did build called an error is no cause of another's failure.
+    if any(each.package in builds.values() for each in errors):
+        errors = [each for each in errors if each.package in builds.values() or not _is_vague(each)]
+    reasons: dict[tuple[str, str], Conclusion] = {}
+    for failure, package in builds.items():
+        if reason := _why_it_was_built(package, failure, [each for each in errors if each.package is package], context):
+            reasons.setdefault((reason.cause.rule, reason.cause.subject), reason)
+            errors = [each for each in errors if each.package is not package and not each.rule.is_generic]
+    roots = [
+        *reasons.values(),
+        *(each for each in _roots(errors) if (each.cause.rule, each.cause.subject) not in reasons),
+    ]
+    return roots or [_no_cause_shown(next(iter(timeline.failures), None), context)]
+
+
+def _causes_without_failure(
+    errors: list[Conclusion], timeline: BuildTimeline, context: LogContext, last_line: int
+) -> list[Conclusion]:
+    """The log never says that it failed."""
+    errors = [each for each in errors if not _is_probe(each)]
+    if not (roots := _roots(errors)):
+        forgiven = _explained(timeline.forgiven, context)
+        passed = [each for each in forgiven if _is_firm_error(each) and not _is_probe(each)]
+        return [_as_harmless(each) for each in _roots(passed)[:1] if not each.rule.is_generic]
+    # An installer says when it succeeds.
+    if context["installer"] or not all(_is_vague(each) and _number(each) < last_line - _LAST_LINES for each in errors):
+        return roots
+    note = "The log goes on after it, and never says that the build failed."
+    return [replace(_with_note(roots[0], note), severity="warning")]
+
+
+def _failed_builds(timeline: BuildTimeline, context: LogContext) -> dict[Match, Package]:
+    """By the first line that says so."""
+    builds: dict[Match, Package] = {}
+    for failure in timeline.failures:
+        package = context.installs.building_at(failure.number)
+        if package and package not in builds.values() and is_about_a_build(failure):
+            builds[failure] = package
+    return builds
+
+
+def _why_it_was_built(
+    package: Package, failure: Match, errors: Sequence[Conclusion], context: LogContext
+) -> Conclusion | None:
+    log = replace(context, package=package)
+    causes = list(filter(None, (explain(package, log) for explain in log_failed_build.entries())))
+    rules = {cause.rule for cause in causes} | {each.cause.rule for each in errors}
+    cause = next((each for each in causes if not rules & {*rule_named(each.rule).follows_from}), None)
+    if cause is None:
+        return None
+    first = next(iter(_roots(errors)), None)
+    reason = Conclusion(cause, "error", first.match if first else failure, package)
+    if first and not first.rule.is_generic and first.cause.rule != cause.rule:
+        return _with_note(reason, f"The build itself stopped because {first.cause.message}.")
+    return reason
 
 
 def _explained(matches: Iterable[Match], context: LogContext) -> list[Conclusion]:
     conclusions: list[Conclusion] = []
     for match in matches:
-        if match.log_pattern.explain and (cause := match.log_pattern.explain(match, context)):
-            conclusions.append(Conclusion(cause, "warning" if match.is_warning else "error", match))
+        log = context.at(match.number)
+        if match.log_pattern.explain and (cause := match.log_pattern.explain(match, log)):
+            severity: Severity = "warning" if match.is_warning else "error"
+            conclusions.append(Conclusion(fitted(cause, match, log), severity, match, log.package))
     return conclusions
 
 
@@ -107,13 +166,15 @@ def _with_company(root: Conclusion, errors: Sequence[Conclusion]) -> Conclusion:
     return _with_note(root, f"So it is with at least {counted(len(others), 'other ' + noun)}: {listed(others, 4)}.")
 
 
-def _no_cause_shown(failure: Match | None) -> Conclusion:
-    note = "What is left is a wrapper's final error. The error itself came earlier, or went to another stream."
-    fix = Fix("capture all of the output, and read that", (Snippet("python -m pip install -v . > build.log 2>&1"),))
-    cause = Cause("unrecognized-failure", "no cause shown", "the log shows a failure, but not its cause", [fix], [note])
-    return Conclusion(
-        cause if failure else replace(cause, message="it failed, and shows no error", notes=()), "error", failure
-    )
+def _no_cause_shown(failure: Match | None, context: LogContext) -> Conclusion:
+    log = context.at(failure.number) if failure else context
+    command = Run(("buildcheck", "run", "--", *install_command(log.python, [log.target], options=("-v",)).argv))
+    fix = Fix("build again with all of the output, standard error too", (command,))
+    cause = Cause("unrecognized-failure", "no cause shown", "it failed, and shows no error", [fix])
+    if failure:
+        note = "What is left is a wrapper's final error. The error itself came earlier, or went to another stream."
+        cause = replace(cause, message="the log shows a failure, but not its cause", notes=[note])
+    return Conclusion(cause, "error", failure)
 
 
 def _distinct(conclusions: Iterable[Conclusion]) -> list[Conclusion]:

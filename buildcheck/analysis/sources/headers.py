@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from buildcheck.analysis.sources.reach import Compilation, Exclusions, Sources
+from buildcheck.analysis.sources.reach import Exclusions, Sources
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Severity
+from buildcheck.core.findings import Severity
 from buildcheck.formats.c.preprocessor import Include
 from buildcheck.knowledge.portability import header_kind, may_be_a_projects_own, port_of
+from buildcheck.project.compilation import Compilation
 from buildcheck.project.folders import is_beside_the_build, is_for_another_platform
 from buildcheck.project.selection import Selection
 from buildcheck.project.targets import Plan
@@ -90,10 +91,3 @@ def _uses_elsewhere(tree: Tree, plan: Plan, built: set[str], selection: Selectio
                 is_error = is_internal and not is_aside
                 severity: Severity = "error" if is_error else "warning"
                 yield UnixInclude(include.header, path, include.line, severity, "" if is_error else _NOT_KNOWN)
-
-
-def header_findings(tree: Tree, plan: Plan, compilations: object, selection: Selection) -> list[Finding]:
-    """Until scan calls check_sources."""
-    from buildcheck.analysis.sources.checking import check_sources
-
-    return check_sources([Sources(tree, plan, selection)])[0]

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from buildcheck.analysis.fixes.loading import init_function
-from buildcheck.analysis.sources.reach import Compilation
 from buildcheck.core import paths
 from buildcheck.formats.c.lexer import code_of, lines_between, without_literals
 from buildcheck.formats.c.preprocessor import macro_name
+from buildcheck.project.compilation import Compilation
 from buildcheck.project.folders import COMPILED_SUFFIXES
 from buildcheck.project.selection import Selection
 from buildcheck.project.targets import Target
@@ -60,9 +60,6 @@ class InitCheck:
     def __init__(self, tree: Tree, selection: Selection) -> None:
         self._tree, self._selection = tree, selection
         self._files: dict[str, _FileInits] = {}
-
-    def finding(self, compilation: Compilation) -> None:
-        """Until scan calls check_sources."""
 
     def missing(self, compilation: Compilation) -> MissingInit | None:
         target = compilation.target

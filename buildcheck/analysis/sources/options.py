@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from buildcheck.analysis.sources.reach import Sources
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding
 from buildcheck.knowledge.gcc_flags import is_missed_when_ignored, msvc_equivalent, rejection
 from buildcheck.knowledge.portability import is_posix_library, library_name
 from buildcheck.project.folders import is_for_another_platform
@@ -71,8 +70,3 @@ def _faults(tree: Tree, target: Target) -> Iterator[tuple[OptionFault, list[Word
 
 def _texts(words: list[Word]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word.text for word in words))
-
-
-def option_findings(*arguments: object) -> list[Finding]:
-    """Until scan calls check_sources."""
-    return []

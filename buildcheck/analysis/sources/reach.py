@@ -1,68 +1,16 @@
-"""Which files a target's sources bring in, and which files no compiled `#include` leads to."""
+"""What a scan covers, and which files no compiled `#include` leads to."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from buildcheck.core import paths
-from buildcheck.formats.c.preprocessor import Include, Reading, defined_as, macro_name
-from buildcheck.knowledge.msvc_macros import Macro
+from buildcheck.project.compilation import Compilation
 from buildcheck.project.folders import is_for_another_platform, windows_counterparts
 from buildcheck.project.selection import Selection
-from buildcheck.project.targets import Plan, Target
+from buildcheck.project.targets import Plan
 from buildcheck.project.tree import Tree, header_ending
-
-
-class Compilation:
-    """One target's view of the tree."""
-
-    def __init__(self, tree: Tree, target: Target) -> None:
-        self.tree, self.target = tree, target
-        self._resolved: dict[tuple[str, str], str | None] = {}
-
-    def resolve(self, include: Include, includer: str) -> str | None:
-        key = (include.header, paths.parent(includer) if include.is_quoted else "")
-        if key not in self._resolved:
-            self._resolved[key] = self.tree.resolve(include, includer, self.target.include_folders)
-        return self._resolved[key]
-
-    @cached_property
-    def possible(self) -> dict[str, Reading]:
-        """Each of the project's files that may be compiled."""
-        sources = (*self.target.sources, *self.target.possible_sources)
-        return self._follow(sources, self._compiler_macros, lambda include: include.is_compiled is not False)
-
-    @cached_property
-    def certain(self) -> dict[str, Reading]:
-        """Each that is sure to be."""
-        macros = dict(self._compiler_macros)
-        if self.target.defines:
-            directives = (each for path in self.possible for each in self.tree.directives(path))
-            # Files are followed one by one, so a macro that one of them changes is not carried into the others.
-            changed = {macro_name(each) for each in directives if each.name in ("define", "undef")}
-            for name, has_value, value in (define.partition("=") for define in self.target.defines):
-                if name not in changed:
-                    macros[name] = defined_as(value if has_value else "1")
-        return self._follow(self.target.sources, macros, lambda include: bool(include.is_compiled))
-
-    @property
-    def _compiler_macros(self) -> dict[str, Macro]:
-        return {"__clang__": Macro(True, 1)} if self.target.is_clang else {}
-
-    def _follow(
-        self, sources: Iterable[str], macros: Mapping[str, Macro], is_followed: Callable[[Include], bool]
-    ) -> dict[str, Reading]:
-        found: dict[str, Reading] = {}
-        pending = list(filter(None, map(self.tree.on_disk, sources)))[::-1]
-        while pending:
-            if (path := pending.pop()) not in found:
-                found[path] = reading = self.tree.reading(path, macros)
-                headers = (self.resolve(each, path) for each in reading.includes if is_followed(each))
-                if not reading.refusal:
-                    pending += [each for each in headers if each and paths.relative(each, self.tree.root)]
-        return found
 
 
 class Sources:

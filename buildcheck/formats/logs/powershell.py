@@ -23,7 +23,7 @@ from buildcheck.formats.logs.wrapping import columns, starts_a_message
 _CATEGORY = re.compile(r" {0,6}\+ CategoryInfo")
 _TWO_NUMBERS = re.compile(r"[:：] ?\d+\D{1,20}\d+\s*$")
 _PROGRAM = re.compile(r"^.{1,300}? : ?")
-_NEW_LINE = re.compile(r"  |ERROR: |WARNING: |error: |\[notice\]|Collecting |Requirement |Successfully ")
+_NEW_LINE = re.compile(r"ERROR: |WARNING: |error: |\[notice\]|Collecting |Requirement |Successfully ")
 # The most lines that one part of a record takes in the narrowest console.
 _MOST_LINES = 40
 _MOST_PIECES = 2000
@@ -93,10 +93,12 @@ def _console(lines: Sequence[str], record: _Record) -> Console:
 def _glue(previous: str, line: str, console: Console) -> str | None:
     """What joins a line to the one before it, or None if it is a line of its own."""
     used, word = columns(previous), line.partition(" ")[0]
-    if used > console.width or not line.strip() or _NEW_LINE.match(line):
+    if used > console.width or not line.strip() or line.startswith("  "):
         return None
     if previous.endswith(" "):
         return "" if used + columns(word) + 1 >= console.width else None
+    if _NEW_LINE.match(line):
+        return None
     is_full = used == console.width or (used == console.width - 1 and not previous.isascii())
     # Only a word that is wider than the console is cut.
     if is_full and columns(previous.rpartition(" ")[2] + word) >= console.width:

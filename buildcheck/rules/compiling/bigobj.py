@@ -7,10 +7,9 @@ What to do: Compile with `/bigobj`, or with `-Wa,-mbig-obj` for MinGW. It has no
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.sources import compiler_option
+from buildcheck.analysis.fixes.sources import compile_with
 from buildcheck.analysis.logs.matching import (
     Cause,
     Match,
@@ -18,28 +17,25 @@ from buildcheck.analysis.logs.matching import (
     log_pattern,
 )
 from buildcheck.core import paths
-from buildcheck.core.findings import Fix
-from buildcheck.core.steps import Snippet
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
 
 
+_TOO_MANY = "makes more sections than an ordinary object file holds"
+
+
 @log_diagnostic
 def compiler_limit(error: Diagnostic, log: LogContext) -> Cause | None:
     if error.code != "C1128":
         return None
-    cause = too_many_sections(error.source.file if error.source else error.match.lead.partition(" :")[0], "/bigobj")
-    return replace(cause, fixes=[*cause.fixes, compiler_option("/bigobj")])
+    name = paths.name(error.source.file if error.source else error.match.lead.partition(" :")[0])
+    return Cause(
+        "bigobj", "/bigobj", f"{name if '.' in name else 'a file'} {_TOO_MANY}", compile_with("/bigobj", log.backend)
+    )
 
 
 @log_pattern(r"too many sections \(\d", r"file too big(?=\n|')", r"File too big")
 def assembler_limit(match: Match, log: LogContext) -> Cause:
-    return too_many_sections("", "-Wa,-mbig-obj")
-
-
-def too_many_sections(file: str, flag: str) -> Cause:
-    fix = Fix(f"compile with {flag}", (Snippet(f'extra_compile_args=["{flag}"]'),))
-    name = paths.name(file) if "." in paths.name(file) else "a file"
-    return Cause("bigobj", flag, f"{name} makes more sections than an ordinary object file holds", [fix])
+    return Cause("bigobj", "-Wa,-mbig-obj", f"a file {_TOO_MANY}", compile_with("-Wa,-mbig-obj", log.backend)[:1])

@@ -12,7 +12,7 @@ import re
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
-from buildcheck.analysis.fixes.sources import compiler_option
+from buildcheck.analysis.fixes.sources import compile_with, compiler_option
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic,
@@ -84,7 +84,7 @@ def needs_standard(standard: str, log: LogContext) -> Cause:
         notes.append("cl.exe ignored GCC's spelling of the option, -std=..., with warning D9002.")
     fixes = [Fix(f"compile with -std={standard}")]
     if log["windows"]:
-        fixes = [Fix(f"compile with {flag}", (Snippet(f'extra_compile_args=["{flag}"]'),)), compiler_option(flag)]
+        fixes = compile_with(flag, log.backend)
     if log.backend == "cmake":
         variable = "CXX" if "+" in standard else "C"
         fixes[0] = Fix(f"ask CMake for {name}", (Snippet(f"-DCMAKE_{variable}_STANDARD={standard[-2:]}"),))

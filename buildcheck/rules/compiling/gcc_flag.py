@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.sources import gcc_flag_fixes, gcc_flags_fixes, posix_libraries_fixes
+from buildcheck.analysis.fixes.sources import gcc_flags_fixes, posix_libraries_fixes
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic,
@@ -43,7 +43,8 @@ def option_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
     if not (is_rejected and (flag := error.says(r"(?<![A-Za-z])[/-][A-Za-z-][\w=+,.:-]*(?<![.,:])"))):
         return None
     name = "-" + flag[0][1:]
-    return Cause("gcc-flag", name, f"MSVC was given {name}, which is GCC's option", gcc_flag_fixes(name))
+    fixes = gcc_flags_fixes([name], "extra_compile_args" if log.backend == "setuptools" else "")
+    return Cause("gcc-flag", name, f"MSVC was given {name}, which is GCC's option", fixes)
 
 
 @source_check("options and libraries", when=lambda sources: sources.plan.targets, otherwise="no build file gives any")

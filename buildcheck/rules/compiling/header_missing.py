@@ -10,22 +10,27 @@ What to do: Install the library with its headers (vcpkg and conda-forge have mos
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.libraries import library_fixes
+from buildcheck.analysis.fixes.libraries import missing_file_fixes
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic_fallback,
 )
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.needs import has_needs, missing_libraries
+from buildcheck.analysis.toolchain.hook import build_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import Snippet
+from buildcheck.core.steps import Run, Snippet
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
-RULE = Rule(follows_any_failure=True, is_per_subject=True)
+RULE = Rule(follows_from=("windows-unsupported", "submodule-missing"), follows_any_failure=True, is_per_subject=True)
 
 _GET_INCLUDE = {"numpy/": "numpy", "pybind11/": "pybind11"}
 
@@ -50,4 +55,13 @@ def _header_fixes(header: str, log: LogContext) -> list[Fix]:
         return [Fix("torch 1.11 removed the TH and THC headers: port the code to ATen, or build with torch 1.10")]
     if header.startswith(("atl", "afx")):
         return [Fix("add the ATL and MFC components in the Visual Studio Installer")]
-    return library_fixes(header, "include", "INCLUDE", log)
+    fixes = missing_file_fixes(header, log)
+    if not (log.dependency or fixes[0].steps):
+        submodules = Run(("git", "submodule", "update", "--init", "--recursive"))
+        fixes.append(Fix("if it belongs to the project, fetch the submodules of its checkout", (submodules,)))
+    return fixes
+
+
+@build_check("libraries", when=lambda build: has_needs(build, "header"))
+def header_is_not_installed(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    return missing_libraries(build, "header-missing", "header")

@@ -11,17 +11,20 @@ out on Windows.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.libraries import library_fixes
-from buildcheck.analysis.fixes.sources import posix_library_fixes
+from buildcheck.analysis.fixes.libraries import missing_file_fixes
+from buildcheck.analysis.fixes.sources import posix_libraries_fixes
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic,
     log_diagnostic_fallback,
 )
+from buildcheck.analysis.needs import has_needs, missing_libraries
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Fix
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.knowledge import headers_and_libraries as known_files
 from buildcheck.knowledge.portability import is_posix_library
@@ -29,8 +32,15 @@ from buildcheck.knowledge.portability import is_posix_library
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
-RULE = Rule(follows_any_failure=True, follows_compile_error=True, is_per_subject=True)
+RULE = Rule(
+    follows_from=("windows-unsupported", "submodule-missing"),
+    follows_any_failure=True,
+    follows_compile_error=True,
+    is_per_subject=True,
+)
 
 
 @log_diagnostic
@@ -48,11 +58,18 @@ def library_not_found(error: Diagnostic, log: LogContext) -> Cause | None:
         return None
     if is_posix_library(name):
         message = f"the build links {name}, a Unix library that Windows lacks"
-        return Cause("lib-missing", name, message, posix_library_fixes(name))
+        return Cause(
+            "lib-missing", name, message, posix_libraries_fixes([name], in_setup_py=log.backend == "setuptools")
+        )
     file = error.library_key.removesuffix(".lib") + ".lib"
-    fixes = library_fixes(file, "lib", "LIB", log)
+    fixes = missing_file_fixes(file, log)
     if known_files.CUDA_RUNTIME.fullmatch(file):
         fixes = [Fix("add CUDA's lib\\x64 folder to LIB; conda keeps the file in Library\\lib")]
     if error.missing_library != name:
         fixes.append(Fix("if the project builds it, export a symbol from its DLL: one with none gets no .lib"))
     return Cause("lib-missing", name, f"the linker cannot find {name}", fixes)
+
+
+@build_check("libraries", when=lambda build: has_needs(build, "library"))
+def library_is_not_installed(build: Build, planner: FixPlanner) -> Iterator[Finding]:
+    return missing_libraries(build, "lib-missing", "library")

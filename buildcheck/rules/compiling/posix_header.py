@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.sources.reach import Sources
     from buildcheck.project.tree import Tree
 
-RULE = Rule(is_per_subject=True)
+RULE = Rule(follows_from=("windows-unsupported",), is_per_subject=True)
 _MOST_SHOWN = 5
 
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.sources import compiler_option
+from buildcheck.analysis.fixes.sources import compile_with
 from buildcheck.analysis.logs.matching import (
     Cause,
     Match,
@@ -21,7 +21,7 @@ from buildcheck.analysis.logs.matching import (
 )
 from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import SetVariable, Snippet
+from buildcheck.core.steps import SetVariable
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
@@ -42,7 +42,7 @@ def compiler_misreads_a_file(error: Diagnostic, log: LogContext) -> Cause | None
     if not (is_misread or error.says(r"requires compiling with /utf-8")):
         return None
     name = error.source_name
-    fixes = [Fix("compile with /utf-8", (Snippet('extra_compile_args=["/utf-8"]'),)), compiler_option("/utf-8")]
+    fixes = compile_with("/utf-8", log.backend)
     return Cause("source-encoding", name, f"MSVC read {name} in the machine's code page rather than as UTF-8", fixes)
 
 

@@ -12,16 +12,17 @@ What to do: Link the library or compile the source file that defines it. Declare
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc
+from buildcheck.analysis.fixes.sources import link_with
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic_fallback,
 )
 from buildcheck.core.findings import Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import shortened
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _fixes(symbol: str, log: LogContext) -> list[Fix]:
         return [Fix("link the import library of a Python that has the build's architecture and this function")]
     for library, functions in _SYSTEM_FUNCTIONS.items():
         if re.fullmatch(rf"_?(?:{functions})", symbol):
-            return [Fix(f"link Windows' {library}", (Snippet(f'libraries=["{library}"]'),))]
+            return link_with(library, log.backend)
     if symbol.startswith("__std_"):
         return [Fix("a library was built with a newer MSVC: update Visual Studio"), msvc.install_build_tools()]
     if symbol.lstrip("_").startswith("builtin_"):
@@ -72,5 +73,7 @@ def _fixes(symbol: str, log: LogContext) -> list[Fix]:
         Fix('if a DLL of yours defines it, mark it __declspec(dllexport); if C code does, declare it extern "C"'),
     ]
     if library := log["ignored_library"]:
-        fixes.insert(0, Fix("link.exe ignored GCC's -l option; name it thus", (Snippet(f'libraries=["{library}"]'),)))
+        fixes.insert(
+            0, replace(link_with(library, log.backend)[0], summary="link.exe ignored GCC's -l option; name it thus")
+        )
     return fixes

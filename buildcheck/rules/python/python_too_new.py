@@ -1,33 +1,172 @@
-"""The package does not support this Python yet.
+"""This release has no wheel for this Python, so it was built from source, or could not be installed at all.
 
-With no wheel for a new Python, pip builds from source, and the source uses parts of the C API or the standard library
-that this Python has removed. A compiler does not help.
+A wheel is made for one Python. A pinned release that is older than the Python has none, and nor has a package that has
+not caught up with a new Python. pip then compiles the source release, which fails on a missing compiler, Rust or
+library, or on parts of the C API and the standard library that this Python has removed. Installing those seldom helps.
 
-What to do: Upgrade the package, or use a Python for which it publishes wheels.
+`buildcheck env NAME` finds it before the install; it is a warning there if the build can work. For a log,
+`buildcheck log --online` names the exact release that has a wheel.
+
+What to do: Move the pin to a release that has a wheel for this Python, or use the Python that the release was made for.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes import python
+from buildcheck.analysis.fixes.source_builds import ways_to_a_wheel
+from buildcheck.analysis.fixes.targets import ask_for, build_anyway, build_faults
+from buildcheck.analysis.fixes.wheels import use_python
 from buildcheck.analysis.logs.matching import (
     Cause,
     Match,
     log_diagnostic,
+    log_failed_build,
     log_pattern,
 )
-from buildcheck.core.findings import Fix
+from buildcheck.analysis.targets.hooks import target_check
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import numbers
+from buildcheck.core.wording import first_of, listed
 from buildcheck.environment.installers import install_command
-from buildcheck.knowledge import python_changes
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge import python_changes, windows_wheels
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
+    from buildcheck.analysis.logs.installs import Package
+    from buildcheck.analysis.targets.installation import Installation
+    from buildcheck.analysis.targets.missing_wheels import MissingWheel
 
-RULE = Rule(follows_any_failure=True)
+
+RULE = Rule(follows_from=("mingw-python", "windows-unsupported"), follows_any_failure=True, is_per_subject=True)
+
+
+@target_check
+def releases_without_a_wheel(installation: Installation) -> Iterator[Finding]:
+    """One finding for them all, since one choice of releases, or one Python, has to suit them all."""
+    if not (missing := installation.missing_for("new python")):
+        return
+    evidence = []
+    for each in missing:
+        evidence += [*first_of(each.askers, 2), *(each.alternatives.evidence() if each.alternatives else ())]
+        if each.requires_python:
+            evidence.append(f"{each.label} requires Python {each.requires_python}")
+    notes = build_faults(missing)
+    if unbuildable := [each.label for each in missing if not each.source]:
+        notes.insert(0, f"there is no source that the installer could build for {listed(unbuildable)}.")
+    will_fail = any(each.will_fail for each in missing)
+    if not will_fail:
+        notes.append("the installer will compile instead. That is slow, and old sources often fail on a new Python.")
+    labels = listed(each.label for each in missing)
+    yield Finding(
+        "python-too-new",
+        "error" if will_fail else "warning",
+        ", ".join(each.name for each in missing),
+        f"{labels} {'has' if len(missing) == 1 else 'have'} no wheel for {installation.python.label}",
+        evidence=tuple(first_of(evidence, 30)),
+        notes=tuple(notes),
+        fixes=tuple(_ways_to_wheels(installation, missing)),
+    )
+
+
+def _ways_to_wheels(installation: Installation, missing: list[MissingWheel]) -> list[Fix]:
+    python, fixes = installation.python, []
+    found = [each.alternatives for each in missing if each.alternatives]
+    nearest = {each.name: each.nearest for each in found if each.nearest}
+    if len(nearest) == len(found) and installation.repinned is not None:
+        fixes.append(ask_for(installation, installation.repinned, "the nearest with a wheel for this Python"))
+    common = set.intersection(*(set(each.pythons) for each in found))
+    if older := [release for release in common if numbers(release) <= python.version[:2]]:
+        fixes.append(use_python(max(older, key=numbers), python, "the newest with a wheel for what was asked for"))
+    if all(each.other_architecture for each in found):
+        fixes.append(use_python(python.release, python, "which has the wheels", found[0].other_architecture))
+    if nearest and not fixes:
+        fixes.append(ask_for(installation, nearest, "the nearest with a wheel; other pins may have to move too"))
+    return fixes + build_anyway(missing) or [Fix("use an older Python, or releases that were made for this one")]
+
+
+@log_failed_build
+def built_for_want_of_a_wheel(package: Package, log: LogContext) -> Cause | None:
+    outer = package.needed_to_build
+    package = outer if outer and not outer.origin and windows_wheels.has_wheels(outer.key) else package
+    if package.origin or log["source_asked_for"]:
+        return None
+    found = log.wheels_of(package)
+    if not (found.is_python_too_new if found else _lacks_its_usual_wheel(package, log)):
+        return None
+    return _no_wheel(package, ", so it was built from source", log)
+
+
+def _lacks_its_usual_wheel(package: Package, log: LogContext) -> bool:
+    """That it was built at all shows so, unless the table knows of a wheel that something else kept out."""
+    python = log.interpreter
+    if python and python.arch == "x64" and not python.free_threaded:
+        newest = windows_wheels.newest_python(package.key, package.version)
+        if newest and newest - 2 <= python.version[1] <= newest:
+            return False
+    return windows_wheels.has_wheels(package.key)
+
+
+@log_pattern(r"Could not find a version that satisfies the requirement (\w[\w.-]{0,80})(\S{0,80})")
+def no_release_fits(match: Match, log: LogContext) -> Cause | None:
+    """pip lists the releases that it could have taken."""
+    package = log.asked_for(*match.groups)
+    offered = re.search(r"from versions: ([^)]*)", match.rest_of_message)
+    if not offered or log["offline"] or ("+" in package.version and "+" not in offered[1]):
+        return None
+    versions = re.findall(r"\d[\w.+]*", offered[1])
+    has_only_wheels = windows_wheels.has_only_wheels(package.key)
+    if not package.version:
+        return _no_wheel(package, "", log) if has_only_wheels and not versions else None
+    ignored = match.before.rpartition("that require a different python version")[2]
+    is_capped = re.search(rf"\b{re.escape(package.version)} Requires-Python [^;\n]*<", ignored)
+    is_older = all(numbers(package.version) < numbers(each) for each in versions)
+    if not (is_capped or (is_older and (has_only_wheels or (versions and windows_wheels.has_wheels(package.key))))):
+        return None
+    return _no_wheel(package, "", log, offered=versions[0] if versions and is_older else "")
+
+
+@log_pattern(r"have no matching distributions available for your environment: (\w[\w.-]{0,80})")
+def no_release_for_a_dependency(match: Match, log: LogContext) -> Cause | None:
+    """pip also says this of a package whose requirements only contradict each other."""
+    package = log.asked_for(match.name, "")
+    is_bounded = re.search(rf"(?m)(?:requested|on) {re.escape(match.name)}[^\n]*(?:<|==|~=)", match.before)
+    return _no_wheel(package, "", log) if windows_wheels.has_only_wheels(package.key) and not is_bounded else None
+
+
+@log_pattern(
+    r"Distribution `(\w[\w.-]{0,80})==([\w.+]{1,40})[^`]{0,300}` can't be installed because",
+    r"Unable to find installation candidates for (\w[\w.-]{0,80}) \(([\w.+]{1,40})\)",
+    r"hint: You require CPython [^\n]{1,60}but we only found wheels for `(\w[\w.-]{0,80})`(?: \(v([\w.+]{1,40})\))?",
+    role="refusal",
+)
+def locked_release_has_no_wheel(match: Match, log: LogContext) -> Cause | None:
+    name, *version = match.groups
+    package = log.asked_for(name, "".join(f"=={each}" for each in version))
+    is_for_pythons = re.search(r"ABI\stags?", match.line + match.after) and "only has wheels for the" not in match.after
+    return _no_wheel(package, "", log) if is_for_pythons or windows_wheels.has_wheels(package.key) else None
+
+
+def _no_wheel(package: Package, outcome: str, log: LogContext, offered: str = "") -> Cause:
+    python = log.interpreter
+    this = "this Python" if python is None else f"Python {python.release}" if python.arch == "x64" else python.label
+    notes = [f"It was asked for by {package.askers}."] if package.askers else []
+    if found := log.wheels_of(package):
+        notes += [f"On the index, {line}." for line in found.evidence()]
+    fixes = ways_to_a_wheel(package, log, offered)
+    return Cause(
+        "python-too-new",
+        package.name,
+        f"{package.label} has no wheel for {this}{outcome}",
+        fixes,
+        notes,
+        is_about_the_package=True,
+    )
 
 
 @log_diagnostic
@@ -35,7 +174,7 @@ def header_removed(error: Diagnostic, log: LogContext) -> Cause | None:
     since = python_changes.HEADERS.get(error.header_key)
     if not since or not (error.header_key == "longintrepr.h" or log["python"]):
         return None
-    return python_too_new(f"it includes {error.missing_header}, which Python {since} took away", since, log, in_c=True)
+    return _outdated(f"it includes {error.missing_header}, which Python {since} took away", since, log, in_c=True)
 
 
 @log_diagnostic
@@ -49,13 +188,14 @@ def outdated_api(error: Diagnostic, log: LogContext) -> Cause | None:
     for table in tables:
         for pattern, since in table.items():
             if (found := re.search(rf"(?<![A-Za-z0-9])(?:{pattern})(?![A-Za-z0-9_])", text)) and _has_come(since, log):
-                return python_too_new(
-                    f"it uses {found[0]}, which Python {since} removed or changed", since, log, in_c=True
-                )
+                return _outdated(f"it uses {found[0]}, which Python {since} removed or changed", since, log, in_c=True)
+    is_generated = re.search(r"Cython|\.pyx|\(\d{4,}", error.match.before + error.match.lead)
+    if error.code == "C2105" and is_generated and _has_come("3.10", log):
+        return _outdated("old Cython's code counts with Py_REFCNT(), which Python 3.10 forbade", "3.10", log, in_c=True)
     if error.code == "C2106" or "lvalue required" in text or "not assignable" in text:
         assigned = re.search(r"\bPy_(?:TYPE|SIZE|REFCNT)\b", error.match.after[:300])
         if assigned and _has_come("3.11", log):
-            return python_too_new(f"it assigns to {assigned[0]}(), which Python 3.11 forbade", "3.11", log, in_c=True)
+            return _outdated(f"it assigns to {assigned[0]}(), which Python 3.11 forbade", "3.11", log, in_c=True)
     return None
 
 
@@ -63,7 +203,7 @@ def outdated_api(error: Diagnostic, log: LogContext) -> Cause | None:
 def module_removed(match: Match, log: LogContext) -> Cause | None:
     if not (match.is_in_build_script and (since := python_changes.LIBRARY.get(match.name))):
         return None
-    return python_too_new(f"its setup.py imports {match.name}, which went with Python {since}", since, log)
+    return _outdated(f"its setup.py imports {match.name}, which went with Python {since}", since, log)
 
 
 @log_pattern(r"has no attribute '(ImpImporter|SafeConfigParser|readfp|find_module|getargspec)'")
@@ -71,7 +211,11 @@ def attribute_removed(match: Match, log: LogContext) -> Cause | None:
     if not (match.is_in_build_script or log["isolated"] or match.name == "ImpImporter"):
         return None
     since = python_changes.LIBRARY[match.name]
-    return python_too_new(f"its build uses {match.name}, which Python {since} removed", since, log)
+    return _outdated(f"its build uses {match.name}, which Python {since} removed", since, log)
+
+
+def _has_come(since: str, log: LogContext) -> bool:
+    return not log["python"] or int(log["python"]) >= int(since[2:] or 0)
 
 
 @log_pattern(
@@ -84,24 +228,27 @@ def python_refused(match: Match, log: LogContext) -> Cause | None:
     since = last if "." in last else f"3.{int(last) + 1}"
     if len(match.groups) == 2 and int(match.name) < int(since[2:]):
         return None
-    return python_too_new(f"it accepts only releases before {since}", since, log)
+    return _outdated(f"it accepts only releases before {since}", since, log)
 
 
-def python_too_new(what: str, since: str, log: LogContext, *, in_c: bool = False) -> Cause:
+def _outdated(what: str, since: str, log: LogContext, *, in_c: bool = False) -> Cause:
     """`since` is the release that made the change."""
-    package = log["package"]
+    package = log.dependency
+    name = log.package.name if log.package and log.package.name else "the package"
     this = f"Python {log.python_release}" if log.python_release else "this Python"
-    steps = (install_command(log.python, [package], options=("--upgrade",)),) if package else ()
-    fixes = [Fix(f"move to a release of {package or 'the package'} that supports {this}", steps)]
-    older = f"3.{int(since[2:]) - 1}" if since.startswith("3.") else ""
-    if older:
-        fixes.append(Fix(f"use Python {older}", python.install_full_python(older).steps if log["windows"] else ()))
-    if older and in_c:
-        fixes.append(Fix("if the C file came from Cython, generate it again with a current Cython"))
+    steps = (install_command(log.python, [package.name], upgrade=True),) if package else ()
+    fixes = [Fix(f"move to a release of {name} that supports {this}", steps)]
+    if since.startswith("3."):
+        older, like = f"3.{int(since[2:]) - 1}", log.interpreter or Interpreter((3, 0), "x64")
+        fixes.append(
+            Fix(f"use Python {older}") if log.is_unix else use_python(older, like, "the last before that change")
+        )
+        if in_c and not package:
+            fixes.append(Fix("if the C file came from Cython, generate it again with a current Cython"))
     return Cause(
-        "python-too-new", package or "package", f"{package or 'the package'} is older than {this}: {what}", fixes
+        "python-too-new",
+        name.removeprefix("the "),
+        f"{name} is older than {this}: {what}",
+        fixes,
+        is_about_the_package=True,
     )
-
-
-def _has_come(since: str, log: LogContext) -> bool:
-    return not log["python"] or int(log["python"]) >= int(since[2:] or 0)

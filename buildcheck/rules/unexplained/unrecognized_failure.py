@@ -84,3 +84,11 @@ def other_error(match: Match, log: LogContext) -> Cause | None:
     if line.endswith(":"):
         line += " " + match.after.partition("\n")[0]
     return unrecognized(line, match.last_frame)
+
+
+@log_pattern(r"^\[end of output\]", r"^-{40}(?=\n(?:ERROR: |WARNING: Discarding|Command \"))", role="vague")
+def last_line_of_a_build(match: Match, log: LogContext) -> Cause | None:
+    """A setup.py that gives up often says why without the word "error"."""
+    block = re.split(r"lines? of output\]|Complete output[^\n]*", match.before)[-1]
+    lines = [line for line in block.split("\n") if re.search(r"[^\W\d]{3}", line) and not is_final_error(line)]
+    return unrecognized(" ".join(lines[-2:]), role="end of the build's output") if lines else None

@@ -62,7 +62,7 @@ def test_the_fix_keeps_the_installer_and_names_the_package():
         '  File "C:\\uv\\cache\\builds-v0\\x\\setuptools\\build_meta.py", line 3\n'
         "  ModuleNotFoundError: No module named 'torch'\n"
     )
-    assert "uv pip install --python python quill-ops --no-build-isolation" in commands(log)
+    assert "uv pip install --python python quill-ops==1.0 --no-build-isolation" in commands(log)
 
 
 def test_the_architectures_offered_leave_out_the_one_that_failed():

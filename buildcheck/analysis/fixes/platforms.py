@@ -1,0 +1,22 @@
+"""Fixes for a package that is not made for Windows."""
+
+from __future__ import annotations
+
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import Run, Snippet
+from buildcheck.environment.distributions import canonical_name
+from buildcheck.environment.installers import install_command
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.windows_wheels import NOT_FOR_WINDOWS
+
+
+def do_without_windows(dependency: str = "", python: Interpreter | None = None) -> list[Fix]:
+    """`dependency` is the package's name, unless it is the user's own project."""
+    fixes = []
+    if dependency:
+        marker = Snippet(f'{dependency}; sys_platform != "win32"')
+        fixes.append(Fix(f"if the program runs without {dependency}, leave it out on Windows", (marker,)))
+    if substitute := NOT_FOR_WINDOWS.get(canonical_name(dependency)):
+        fixes.append(Fix(f"use {substitute}, which others made for Windows", (install_command(python, [substitute]),)))
+    wsl = Run(("wsl", "--install"))
+    return [*fixes, Fix("use it under WSL", (wsl,), changes=("system",), needs_administrator=True)]

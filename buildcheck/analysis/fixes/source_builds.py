@@ -1,0 +1,79 @@
+"""The ways to a wheel, for a release that a log shows to have none. They keep to who asked for it."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.wheels import use_python
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import Run
+from buildcheck.core.wording import listed
+from buildcheck.environment.installers import install_command
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge import windows_wheels
+from buildcheck.knowledge.windows_wheels import WIDELY_SUPPORTED_PYTHON
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.installs import Package
+
+
+def ways_to_a_wheel(package: Package, log: LogContext, offered: str = "") -> list[Fix]:
+    """`offered` is the oldest release that the installer said it could take."""
+    python, found = log.interpreter, log.wheels_of(package)
+    other_python = _other_python(package, log)
+    if found and not found.nearest:
+        return other_python
+    newer = _newer_release(package, log, found.nearest if found else offered)
+    if python and (python.arch != "x64" or python.free_threaded) and not found:
+        return [*other_python, newer]
+    # Where nothing of the user's holds it back, the installer has tried the newest release already.
+    is_recent = python is None or python.version[1] > WIDELY_SUPPORTED_PYTHON - 2
+    is_newest = is_recent and not package.is_held_back and not (found and not package.requesters)
+    return [*other_python, newer] if is_newest else [newer, *other_python]
+
+
+def _newer_release(package: Package, log: LogContext, version: str) -> Fix:
+    python = log.interpreter
+    where = f" in {package.requirements_file}" if package.requirements_file else ""
+    holders = [package.needed_to_build.name] if package.needed_to_build and package.needed_to_build.name else []
+    if package.specifier is None or re.search(r"==|<|~=", package.specifier):
+        holders += [re.split(r"[^\w.-]", each)[0] for each in package.requesters]
+    first = windows_wheels.first_wheel(package.key, python.version[1]) if python and python.arch == "x64" else ""
+    wanted = f"{package.name}=={version}" if version else f"{package.name}>={first}" if first else package.name
+    if holders:
+        summary = f"move {listed(holders)}{where} to a release whose {package.name} has a wheel for this Python"
+    else:
+        summary = f"ask for {wanted}{where}" + (", which has" if version or first else " in a release that has")
+        summary += " a wheel for this Python"
+    if log["poetry"]:
+        return Fix(summary, (Run(("poetry", "update", *holders, package.name)),))
+    if version and not holders:
+        return Fix(summary, (install_command(log.python, [wanted]),))
+    options = ("--only-binary", package.name)
+    return Fix(summary, (install_command(log.python, holders or [wanted], upgrade=True, options=options),))
+
+
+def _other_python(package: Package, log: LogContext) -> list[Fix]:
+    python, found = log.interpreter, log.wheels_of(package)
+    like = python or Interpreter((3, WIDELY_SUPPORTED_PYTHON + 1), "x64", manager="uv" if log["uv"] else "pip")
+    minor = like.version[1]
+    known = windows_wheels.newest_python(package.key, package.version)
+    if found:
+        release, purpose = found.older_python, f"the newest that {package.label} has a wheel for"
+    elif like.arch != "x64":
+        release, purpose = f"3.{min(known or minor, minor)}", f"for which {package.name} has wheels"
+    elif known and known < minor:
+        release, purpose = f"3.{known}", f"the newest that {package.label} has a wheel for"
+    elif like.free_threaded:
+        release, purpose = f"3.{minor}", "the one that is not free-threaded"
+    else:
+        is_old = minor < WIDELY_SUPPORTED_PYTHON - 2
+        release = f"3.{WIDELY_SUPPORTED_PYTHON if is_old else min(minor - 1, WIDELY_SUPPORTED_PYTHON)}"
+        purpose = f"for which {package.label} is likelier to have a wheel (--online tells)"
+    if not release:
+        return []
+    if log.is_unix:
+        return [Fix(f"use Python {release}, {purpose}")]
+    return [use_python(release, like, purpose, like.arch if found else "x64")]

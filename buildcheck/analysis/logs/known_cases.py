@@ -1,0 +1,107 @@
+"""Turn the tables of known cases into log patterns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from buildcheck.analysis.fixes import cuda, msvc, prerequisites
+from buildcheck.analysis.fixes.libraries import install_library
+from buildcheck.analysis.fixes.platforms import do_without_windows
+from buildcheck.analysis.fixes.python import build_without_isolation
+from buildcheck.analysis.logs.context import LogContext
+from buildcheck.analysis.logs.matching import Cause, LogPattern, Match
+from buildcheck.core.findings import Fix
+from buildcheck.core.steps import Run, SetVariable, Snippet, Step
+from buildcheck.core.wording import shortened
+from buildcheck.environment.distributions import Distribution
+from buildcheck.environment.installers import install_command
+from buildcheck.knowledge import torch
+from buildcheck.knowledge.build_tools import known_tool
+from buildcheck.knowledge.known_cases import installers, libraries, new_build_tools, toolchain_bugs
+from buildcheck.knowledge.known_cases import prerequisites as lacking
+from buildcheck.knowledge.known_cases.case import KnownCase, Remedy, SharedFix
+from buildcheck.knowledge.native_libraries import library_called
+
+CASES = (*toolchain_bugs.CASES, *new_build_tools.CASES, *lacking.CASES, *libraries.CASES, *installers.CASES)
+
+
+def _explain(case: KnownCase, match: Match, log: LogContext) -> Cause | None:
+    if not _applies(case, match, log):
+        return None
+    package = log.package.name if log.package and log.package.name else "the package"
+    line = shortened(match.line.removeprefix("ERROR: "), 240)
+    fill = partial(_filled, match.groups, {"package": package, "torch": log["torch"], "line": line})
+    subject = label = fill(case.subject)
+    if "tool" in case.fixes or "library" in case.fixes:
+        if not (known := known_tool(subject) if "tool" in case.fixes else library_called(subject)):
+            return None
+        subject, label = known.name, known.label
+    fixes = []
+    for each in case.fixes:
+        fixes += [_fix(each, fill, match, log)] if isinstance(each, Remedy) else _shared_fixes(each, subject, log)
+    message = fill(case.message.replace("{subject}", label))
+    return Cause(
+        case.rule,
+        subject,
+        message,
+        fixes,
+        _conflict(match),
+        is_inferred=case.is_last_choice,
+        is_about_the_package="wsl" in case.fixes,
+    )
+
+
+KNOWN_CASES = tuple(LogPattern(case.role, case.signatures, partial(_explain, case)) for case in CASES)
+
+
+def _applies(case: KnownCase, match: Match, log: LogContext) -> bool:
+    if case.fact and not (log[case.fact[0]] and re.search(case.fact[1], log[case.fact[0]])):
+        return False
+    nearby = f"{match.before[-500:]}\n{match.line}\n{match.after[:500]}"
+    return bool(re.search(case.near, nearby, re.MULTILINE)) and not (case.unless and re.search(case.unless, nearby))
+
+
+def _filled(groups: tuple[str, ...], names: dict[str, str], text: str) -> str:
+    return text.format(*groups, **names)
+
+
+def _fix(remedy: Remedy, fill: Callable[[str], str], match: Match, log: LogContext) -> Fix:
+    steps: list[Step] = [SetVariable(name, value) for name, value in remedy.variables]
+    if requirements := list(map(fill, remedy.install)):
+        pins_torch = any(each.startswith(f"{torch.NAME}==") for each in requirements)
+        like, options = _torch(log) if pins_torch else None, list(map(fill, remedy.options))
+        steps.append(install_command(log.python, requirements, like=like, upgrade=remedy.upgrade, options=options))
+    if remedy.command:
+        steps.append(Run(tuple(map(fill, remedy.command))))
+    if remedy.snippet:
+        steps.append(Snippet(fill(remedy.snippet)))
+    fix = Fix(fill(remedy.summary), tuple(steps))
+    if remedy.without_isolation and (log["isolated"] or (log.package and match.is_in_build_script)):
+        return fix.then(build_without_isolation(log.python, log.target))
+    return fix
+
+
+def _shared_fixes(kind: SharedFix, subject: str, log: LogContext) -> list[Fix]:
+    if kind == "tool":
+        return prerequisites.tool_fixes(subject, log.python)
+    if kind == "library":
+        return install_library(library_called(subject), log)
+    if kind == "compiler":
+        return [msvc.install_build_tools()]
+    if kind == "prompt":
+        return [msvc.activate_toolset(log["root"])]
+    if kind == "cuda torch":
+        return [cuda.install_cuda_torch(log["cuda"], log.python, _torch(log))]
+    return do_without_windows(log.dependency.name if log.dependency else "", log.python)
+
+
+def _torch(log: LogContext) -> Distribution | None:
+    return Distribution(torch.NAME, log["torch"]) if log["torch"] else None
+
+
+def _conflict(match: Match) -> list[str]:
+    """The requirements that pip lists below its error."""
+    block = f"{match.line}\n{match.after}".partition("The conflict is caused by:")[2]
+    return [line for line in block.split("\n") if re.search(r"The user requested | depends on ", line)][:4]

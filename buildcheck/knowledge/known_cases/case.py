@@ -1,0 +1,47 @@
+"""In the texts of a known case, {0} and {1} are what the signature captured, and {package} is being built."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+
+class Remedy(NamedTuple):
+    summary: str
+    # Requirements for the user's installer.
+    install: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    upgrade: bool = False
+    # Then build again with what is installed, since an isolated build would fetch the newest releases.
+    without_isolation: bool = False
+    variables: tuple[tuple[str, str], ...] = ()
+    command: tuple[str, ...] = ()
+    # For the project's sources.
+    snippet: str = ""
+
+
+# The fixes that other commands give too. The subject names the tool or the library.
+SharedFix = Literal["tool", "library", "compiler", "prompt", "cuda torch", "wsl"]
+
+
+class KnownCase(NamedTuple):
+    rule: str
+    subject: str
+    message: str
+    # Log patterns: see `log_pattern`.
+    signatures: tuple[str, ...]
+    fixes: tuple[Remedy | SharedFix, ...]
+    source: str
+    # Patterns that the lines round it must, and must not, match.
+    near: str = ""
+    unless: str = ""
+    # A fact that the log must show, and a pattern for its value.
+    fact: tuple[str, str] | None = None
+    # "refusal" for an installer's own error; "diagnostic" for words that are an error wherever they stand.
+    role: Literal["cause", "diagnostic", "refusal"] = "cause"
+    # Several faults show like this, so any other cause in the log outranks it.
+    is_last_choice: bool = False
+
+
+def nvcc_and_cl_option(summary: str, nvcc: str, cl: str) -> Remedy:
+    """Each compiler adds its variable to every command line, so the project needs no change."""
+    return Remedy(summary, variables=(("NVCC_APPEND_FLAGS", nvcc), ("_CL_", cl)))

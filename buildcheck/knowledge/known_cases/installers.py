@@ -1,0 +1,104 @@
+"""The errors with which pip, uv, Poetry and conda stop, before or after any build."""
+
+from buildcheck.knowledge.known_cases.case import KnownCase, Remedy
+
+_PIP = "pip's own message"
+_WHEEL = r"([\w.+!-]{1,200}\.whl)"
+
+
+def _refusal(subject: str, what: str, fixes: tuple[Remedy, ...], *signatures: str) -> KnownCase:
+    """No matter of the toolchain, so the finding quotes the installer."""
+    message = what + ": {line}"
+    return KnownCase(
+        "unrecognized-failure", subject, message, signatures, fixes, "the installer's own message", role="refusal"
+    )
+
+
+# fmt: off
+_NETWORK = (
+    Remedy("check the connection, and the proxy and index that the installer is set up for",
+           command=("python", "-m", "pip", "config", "list")),
+    Remedy("on a slow connection, wait longer", variables=(("PIP_TIMEOUT", "120"), ("UV_HTTP_TIMEOUT", "120"))),
+)
+_NEW_ENVIRONMENT = Remedy("install into a new environment of your own", command=("python", "-m", "venv", ".venv"))
+
+CASES = (
+    _refusal("conflict", "the requirements conflict",
+             (Remedy("loosen or remove one of the pins that conflict, so that the installer can choose"),),
+             r"^ERROR: Cannot install [^\n]{1,2000}conflicting dependencies", r"^The conflict is caused by:",
+             r"No solution found when resolving", r"version solving failed", r"^UnsatisfiableError",
+             r"Could not solve for environment specs"),
+    _refusal("backtracking", "the installer gave up trying releases",
+             (Remedy("give the requirements lower bounds, so that fewer old releases are tried"),),
+             r"^error: resolution-too-deep", r"ResolutionTooDeep: "),
+    _refusal("network", "the index could not be reached", _NETWORK,
+             r"^ERROR: Could not find a version that satisfies the requirement [^\n]{1,300}versions: none",
+             )._replace(fact=("offline", "")),
+    _refusal("network", "a download failed", _NETWORK,
+             r"^error: incomplete-download", r"exceptions\.(?:ReadTimeoutError|ProtocolError|SSLError): ",
+             r"OSError: (?:HTTPS?ConnectionPool|\(.Connection broken)", r"^CondaHTTPError", r"^CondaSSLError",
+             r"^error: (?:Failed to fetch|Request failed after)", r"^ERROR: HTTP error \d",
+             )._replace(near=r"pip[\\._]|ERROR: Could not install|^error: |Conda|HTTP error"),
+    KnownCase(
+        "unrecognized-failure", "{0}", "{0}=={1} is not on PyPI, but on torch's own index",
+        (r"^ERROR: Could not find a version that satisfies the requirement "
+         r"(torch\w{0,10})==([\d.]{3,9}\+(\w{3,6}))",),
+        (Remedy("take it from there", install=("{0}=={1}",),
+                options=("--extra-index-url", "https://download.pytorch.org/whl/{2}")),),
+        "\"Installing previous versions of PyTorch\"", unless=r"from versions: [^\n]*\+|download\.pytorch", role="refusal",
+    ),
+    _refusal("{0}", "the index has no such release for this Python",
+             (Remedy("correct the name or the version; this lists the releases that there are",
+                     command=("python", "-m", "pip", "index", "versions", "{0}")),),
+             r"^ERROR: Could not find a version that satisfies the requirement (\w[\w.-]{0,80})",
+             r"^Could not find a version that satisfies the requirement (\w[\w.-]{0,80})",
+             r"Unable to find installation candidates for (\w[\w.-]{0,80})"),
+    _refusal("channels", "conda's channels lack a package for Windows",
+             (Remedy("add -c conda-forge; in a file exported elsewhere, drop the build strings and Linux's packages"),),
+             r"^PackagesNotFoundError", r"^ResolvePackageNotFound"),
+    _refusal("certificates", "a variable names a file of certificates that does not exist",
+             (Remedy("clear it; PostgreSQL's installer is known to set one",
+                     variables=(("CURL_CA_BUNDLE", ""), ("REQUESTS_CA_BUNDLE", ""))),),
+             r"Could not find a suitable TLS CA certificate bundle"),
+    _refusal("permission", "the installer may not write there", (_NEW_ENVIRONMENT,),
+             r"^ERROR: Could not install packages due to an \w{1,20}: \[(?:WinError 5|Errno 13)\]",
+             r"^ERROR: Could not install packages due to an \w{1,20}: \[WinError 2\][^\n]{1,900}\.deleteme",
+             r"^error: externally-managed-environment"),
+    _refusal("hashes", "a file does not have the hash that was asked for",
+             (Remedy("fetch it again; if it still differs, do not trust it",
+                     command=("python", "-m", "pip", "cache", "purge")),),
+             r"THESE PACKAGES DO NOT MATCH THE HASHES"),
+    _refusal("requirements", "the installer cannot read what it was given",
+             (Remedy("correct that path or line; save a requirements file as UTF-8"),),
+             r"^ERROR: (?:Could not open requirements file|Invalid requirement)",
+             r"^ERROR: Directory '[^\n]{1,300}is not installable",
+             r"does not appear to be a Python project", r"^error: Failed to parse"),
+    _refusal("installation", "the installer could not install the files",
+             (Remedy("close the programs that use this environment, and install again"), _NEW_ENVIRONMENT),
+             r"^ERROR: Could not install packages due to an \w{1,20}(?:\.|:(?! (?:Could|HTTP|\(.Conn)))"),
+    _refusal("{0}", "an installed package has lost its list of files",
+             (Remedy("install over it", install=("{0}",), options=("--ignore-installed", "--no-deps")),),
+             r"Cannot uninstall '?(\w[\w.-]{0,80})")._replace(near=r"RECORD|distutils installed"),
+    _refusal("old pip", "this pip is too old to read the package",
+             (Remedy("upgrade it", install=("pip",), upgrade=True),),
+             r"pip\._vendor\.(?:py)?toml\.\w{1,20}\.Toml\w{0,6}Error"),
+    _refusal("sklearn", "the package is called scikit-learn", (Remedy("ask for that", install=("scikit-learn",)),),
+             r"The 'sklearn' PyPI package is deprecated"),
+    _refusal("layout", "setuptools cannot tell which folders are the project's packages",
+             (Remedy("name them in pyproject.toml", snippet='[tool.setuptools.packages.find]\ninclude = ["{0}*"]'),),
+             r"Multiple top-level packages discovered in a flat-layout: \['(\w{1,60})"),
+    KnownCase(
+        "windows-unsupported", "{0}", "{0} is a wheel for another system",
+        (r"^ERROR: ([\w.+!-]{1,200}(?:linux|macosx)[\w.]{1,100}\.whl) is not a supported wheel",),
+        (Remedy("get the wheel that has win_amd64 in its name"), "wsl"), _PIP, role="refusal",
+    ),
+    KnownCase(
+        "python-mismatch", "{0}", "{0} is for another Python or architecture",
+        (rf"^ERROR: {_WHEEL}(?<=win_amd64\.whl) is not a supported wheel",
+         rf"^ERROR: {_WHEEL}(?:(?<=win32\.whl)|(?<=arm64\.whl)) is not a supported wheel"),
+        (Remedy("get the wheel whose name has one of the tags that this lists, or use the Python that it names",
+                command=("python", "-m", "pip", "debug", "--verbose")),),
+        _PIP, unless=r"macosx[\w.]*\.whl is not", role="refusal",
+    ),
+)
+# fmt: on

@@ -1,0 +1,48 @@
+"""What libraries say when a program starts, and their native parts do not work."""
+
+from buildcheck.knowledge.known_cases.case import KnownCase, Remedy
+
+_NO_OPERATOR = (r"No operator found for `memory_efficient_attention",)
+_XFORMERS = "xformers/_cpp_lib.py"
+
+# fmt: off
+CASES = (
+    KnownCase(
+        "torch-cpu-only", "torch", "xFormers needs CUDA, and the installed torch is a CPU-only build",
+        _NO_OPERATOR, ("cuda torch",), _XFORMERS, fact=("rejected_torch", r"\+cpu"),
+    ),
+    KnownCase(
+        "torch-mismatch", "xformers", "xFormers was built for another torch than {torch}",
+        (*_NO_OPERATOR, r"xFormers can't load C\+\+/CUDA extensions"),
+        (Remedy("have the installer find the xFormers for this torch", install=("xformers", "torch=={torch}"),
+                upgrade=True),),
+        _XFORMERS, fact=("rejected_torch", r"^[\d.]+(?:\+cu\d+)?$"),
+    ),
+    KnownCase(
+        "torch-mismatch", "torchvision", "torchvision could not load its operators, so it was built for another torch",
+        (r"operator torchvision::nms does not exist",
+         r"Couldn't load custom C\+\+ ops\. This can happen if your PyTorch",
+         r"Could not run 'torchvision::\w{1,30}' with arguments from the 'CUDA' backend",
+         r"partially initialized module 'torchvision'[^\n]{0,300} has no attribute 'extension'"),
+        (Remedy("on that machine, have buildcheck name the torchvision for its torch",
+                command=("buildcheck", "packages")),),
+        "torchvision/extension.py",
+    ),
+    KnownCase(
+        "cuda-dll-missing", "onnxruntime", "onnxruntime's CUDA provider cannot load the CUDA or cuDNN that it needs",
+        (r"CUDA_PATH is set but CUDA wasn't able to be loaded", r"Failed to create CUDAExecutionProvider",
+         r"failed with error 126[^\n]{1,400}onnxruntime_providers_cuda\.dll"),
+        (Remedy("install NVIDIA's wheels for it, and call onnxruntime.preload_dlls() before making a session",
+                install=("onnxruntime-gpu[cuda,cudnn]",), upgrade=True),),
+        "onnxruntime's page on the CUDA execution provider", unless=r"which depends on",
+    ),
+    KnownCase(
+        "qt-plugin-missing", "qwindows.dll", "Qt could not load its platform plugin",
+        (r"no Qt platform plugin could be initialized",
+         r"ould not (?:find or )?(?:find|load) the Qt platform plugin \W?windows"),
+        (Remedy("clear the variables that lead Qt to another program's plugins; `buildcheck trace` finds other causes",
+                variables=(("QT_PLUGIN_PATH", ""), ("QT_QPA_PLATFORM_PLUGIN_PATH", ""), ("QT_QPA_PLATFORM", ""))),),
+        "Qt's qguiapplication.cpp", unless=r"\"xcb\" in \"[^\"]*\" even though|/usr/", role="diagnostic",
+    ),
+)
+# fmt: on

@@ -1,0 +1,42 @@
+"""This is MSYS2's Python, which no wheel on PyPI fits.
+
+The Python of MSYS2, and of programs that bundle it such as Inkscape, is built with MinGW. Its platform is
+`mingw_x86_64`, so pip passes over every `win_amd64` wheel and builds each package from source. Its environments have a
+`bin` folder in place of `Scripts`. It is often first on PATH by accident, after MSYS2 was installed for its compiler.
+
+What to do: Use python.org's Python, and make the environment again with it. To stay with MSYS2, install its own
+packages with pacman.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from buildcheck.analysis.fixes.wheels import use_python
+from buildcheck.analysis.logs.matching import Cause, Match, log_failed_build, log_pattern
+from buildcheck.core.findings import Fix
+from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge.windows_wheels import WIDELY_SUPPORTED_PYTHON
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.installs import Package
+
+
+@log_failed_build
+def built_for_want_of_a_wheel(package: Package, log: LogContext) -> Cause | None:
+    return _mingw_python(log) if log["mingw_python"] and not package.origin else None
+
+
+@log_pattern(r"Unsupported platform: (?:mingw|msys)", role="diagnostic")
+def platform_refused(match: Match, log: LogContext) -> Cause:
+    return _mingw_python(log)
+
+
+def _mingw_python(log: LogContext) -> Cause:
+    python = Interpreter((3, WIDELY_SUPPORTED_PYTHON), "x64")
+    fixes = [
+        use_python(python.release, python, "the one from python.org"),
+        Fix("to stay with MSYS2, install the package with pacman; `pacman -Ss python-` lists them"),
+    ]
+    return Cause("mingw-python", "Python", "this is MSYS2's Python, which no wheel on PyPI fits", fixes)
