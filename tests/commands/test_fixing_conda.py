@@ -44,13 +44,17 @@ def test_conda_applies_a_fix_and_one_that_does_not_help_is_undone(tmp_path):
     (channel := tmp_path / "channel" / "noarch").mkdir(parents=True)
     publish(channel, ["1.0", "1.1", "2.0"])
     prefix = tmp_path / "env"
-    (tmp_path / "condarc").write_text(f"channels: ['{channel.parent.as_uri()}']\noffline: true\n")
+    only_this_channel = ["--override-channels", "--channel", channel.parent.as_uri()]
     variables = {name: os.environ.get(name, "") for name in ("PATH", "SYSTEMROOT")}
     variables |= dict.fromkeys(("HOME", "USERPROFILE", "MAMBA_ROOT_PREFIX"), str(tmp_path))
-    variables |= {"CONDA_EXE": CONDA, "CONDARC": str(tmp_path / "condarc"), "CONDA_PKGS_DIRS": str(tmp_path / "pkgs")}
-    subprocess.run([CONDA, "create", "-qy", "-p", prefix, "quill=1.0"], env=variables, check=True, capture_output=True)
+    variables |= {"CONDA_EXE": CONDA, "CONDA_PKGS_DIRS": str(tmp_path / "pkgs")}
+    create = [CONDA, "create", "-qy", "-p", prefix, "quill=1.0", *only_this_channel]
+    subprocess.run(create, env=variables, check=True, capture_output=True)
     machine = LiveMachine()
     machine.environment = Environment(variables)
+    run = machine.run
+    # The system's own settings may name channels on the web.
+    machine.run = lambda argv, **keywords: run([*argv, *only_this_channel], **keywords)
     python = Interpreter((3, 12), "x64", "python", str(prefix), str(prefix), origin="conda", manager="conda")
     specs = ("quill>=2", "quill=1.1", "quill=9", "quill --force")
     fixes = tuple(Fix(spec, (conda_command(python, [spec]),)) for spec in specs)

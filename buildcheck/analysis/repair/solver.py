@@ -185,13 +185,14 @@ class Solver:
             return wheels
         later = [each for each in reversed(wheels) if each.version > present]
         earlier = [each for each in wheels if each.version < present]
+        same = [each for each in wheels if each.version == present and wish and (wish.reinstall or name in self.goal.removed)]
         if wish and wish.upgrade:
             # Going back helps only where this release asks for what is not here.
             is_content = accepts(wish.requirement, old.version) and all(
                 map(self._was_met, requirements_of(old, self.installed.python))
             )
-            return (later[::-1] if self.goal.takes_newest else later) + ([] if is_content else earlier)
-        same = [each for each in wheels if each.version == present and wish]
+            onward = same + later
+            return (onward[::-1] if self.goal.takes_newest else onward) + ([] if is_content else earlier)
         return same + sorted(later + earlier, key=lambda each: distance(old.version, str(each.version)))
 
     def _cost(self, moves: Moves) -> tuple[int, ...]:
