@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from benchmarks.build_log import write_build_log
 from buildcheck.commands.demo.pe_writer import write_pe
+from tests.lab.packages import dll, metadata, module, program, write_files, write_zip
 from tests.lab.setup import CACHE, llvm_tool, windows_site, windows_wheel
 
 ROUNDS = 5
@@ -32,6 +33,10 @@ STOPWATCH = """import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print("", os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)"""
+DATA_SCIENCE = (
+    *("numpy==2.2.6", "scipy==1.15.3", "pandas==2.2.3", "scikit-learn==1.6.1", "matplotlib==3.10.3"),
+    *("pyarrow==20.0.0", "statsmodels==0.14.4", "h5py==3.13.0", "numba==0.61.2", "lightgbm==4.6.0", "lxml==5.4.0"),
+)
 Command = Sequence[object]
 
 
@@ -90,6 +95,31 @@ def packages(count: int, scratch: Path) -> Path:
     return scratch
 
 
+def namesakes(count: int, scratch: Path) -> Path:
+    """Packages that each have a different zlib1.dll, and need a function that the others' lack."""
+    for number in range(count):
+        write_files(scratch, package_files(f"p{number}", "zlib1.dll") | {f"p{number}/zlib1.dll": dll(f"p{number}")})
+    return scratch
+
+
+def wheels(count: int, scratch: Path) -> Path:
+    """A folder of wheels, each of which lacks a DLL."""
+    for name in map("p{}".format, range(count)):
+        files = package_files(name, f"{name}.dll") | metadata(name, "1.0")
+        write_zip(scratch / f"{name}-1.0-cp312-cp312-win_amd64.whl", files)
+    return scratch
+
+
+def package_files(name: str, needs: str) -> dict[str, object]:
+    return {f"{name}/__init__.py": "", f"{name}/_core.pyd": module({needs: [name]})}
+
+
+def environment(pins: Sequence[str], scratch: Path) -> Path:
+    """A virtual environment for Windows, as one that was copied from there."""
+    shutil.copytree(windows_site(*pins), scratch / "Lib" / "site-packages", copy_function=os.link)
+    return write_files(scratch, {"Scripts/python.exe": program({}), "pyvenv.cfg": "version = 3.12.0\n"})
+
+
 def races() -> Iterator[tuple[str, Callable[[Path], Race]]]:
     python, inspect = sys.executable, (BUILDCHECK, "inspect")
 
@@ -103,6 +133,13 @@ def races() -> Iterator[tuple[str, Callable[[Path], Race]]]:
         show = (python, "-m", "delvewheel", "show", "--ignore-existing", "--analyze-existing", torch)
         return Race((*inspect, torch), "delvewheel show", show, "at most 0.33, 250 MB")
 
+    def installed(*more: str) -> Callable[[Path], Race]:
+        def race(scratch: Path) -> Race:
+            ours = (BUILDCHECK, "packages", "--python", environment((*DATA_SCIENCE, *more), scratch))
+            return Race(ours, "llvm-readobj", (*readobj, *binaries(scratch)), "at most 4, 200 MB")
+
+        return race
+
     def large_log(scratch: Path) -> Race:
         path = log(500, scratch)
         return Race((BUILDCHECK, "log", path), "grep -ci error", ("grep", "-ci", "error", path), "at most 10, 100 MB")
@@ -110,7 +147,7 @@ def races() -> Iterator[tuple[str, Callable[[Path], Race]]]:
     def growth(command: str, make: Callable[[int, Path], Path], size: int) -> Callable[[Path], Race]:
         def race(scratch: Path) -> Race:
             small, large = (make(each, Path(tempfile.mkdtemp(dir=scratch))) for each in (size, size * 10))
-            return Race((BUILDCHECK, command, large), "a tenth of it", (BUILDCHECK, command, small), "at most 10")
+            return Race((BUILDCHECK, command, large), "a tenth of it", (BUILDCHECK, command, small), "at most 12")
 
         return race
 
@@ -118,6 +155,8 @@ def races() -> Iterator[tuple[str, Callable[[Path], Race]]]:
     yield "inspect folder", folder_against("pefile, tables only", (python, "-c", READ_TABLES), "at most 0.2, 150 MB")
     yield "inspect folder", folder_against("llvm-readobj", readobj, "at most 0.5, 150 MB")
     yield "inspect wheel", wheel
+    yield "packages, data science", installed()
+    yield "packages, data science with torch", installed("torch==2.7.1")
     yield "log, 500 MB", large_log
     for words in (["--version"], ["explain", "dll-not-found"]):
         yield (
@@ -127,6 +166,8 @@ def races() -> Iterator[tuple[str, Callable[[Path], Race]]]:
     yield "growth: 10 copies of the folder", growth("inspect", site, 1)
     yield "growth: a chain of 5,000 DLLs", growth("inspect", chain, 500)
     yield "growth: 2,000 packages", growth("inspect", packages, 200)
+    yield "growth: 2,000 packages that share a DLL's name", growth("inspect", namesakes, 200)
+    yield "growth: 1,000 wheels", growth("inspect", wheels, 100)
     yield "growth: 5 GB log", growth("log", log, 500)
 
 

@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
-from buildcheck.analysis.fixes.pairing import reconcile, unmet_requirement
+from buildcheck.analysis.fixes.pairing import reconcile
+from buildcheck.environment.requirements import unmet_requirement
 from buildcheck.analysis.imports.hooks import failed_import, refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     is_on_this_windows,

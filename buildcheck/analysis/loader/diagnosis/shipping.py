@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from buildcheck.analysis.fixes.pairing import requirement_on
+from buildcheck.environment.requirements import requirement_on
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
 from buildcheck.analysis.loader.loads import Load
