@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from buildcheck.analysis.imports.attempts import Attempt
@@ -18,6 +19,7 @@ from buildcheck.knowledge.dll_owners import owner_of
 # Permissions, locks, policies, memory, a long path and manifests: the loader model knows nothing of these.
 _BEYOND_THE_MODEL = (5, 8, 32, 206, 225, 577, 1260, 1455, 4551, 14001)
 _MOST_CANDIDATES = 10
+_FOR_UNIX = re.compile(r"\.(?:so|dylib)\b")
 
 
 def explain_attempt(replay: Replay, attempt: Attempt, name: str = "") -> list[Finding]:
@@ -29,7 +31,8 @@ def explain_attempt(replay: Replay, attempt: Attempt, name: str = "") -> list[Fi
     if not explained:
         return []
     best = min(explained, key=lambda findings: sum(each.rule == "dll-not-found" for each in findings))
-    tried = list(dict.fromkeys(paths.name(load.target) for load in (candidates if present else attempt.loads)))
+    names = (dll_name(load) for load in (candidates if present else attempt.loads))
+    tried = [name for name in dict.fromkeys(names) if not _FOR_UNIX.search(name) and name.endswith((".dll", ".pyd"))]
     if len(tried) < 2:
         return best
     others = (line for findings in explained if findings is not best for line in findings[0].evidence[:1])
@@ -50,8 +53,9 @@ def _likeliest(replay: Replay, attempt: Attempt) -> NativeLoad:
 
     def merit(load: NativeLoad) -> tuple[bool, ...]:
         dll, context = dll_name(load), replay.context
+        has_copy = bool(context.copies(dll, context.python.arch))
         is_bare = paths.name(load.target) == load.target
-        return bool(context.copies(dll, context.python.arch)), paths.suffix(dll) == ".dll", bool(owner_of(dll)), is_bare
+        return has_copy, paths.suffix(dll) == ".dll", bool(owner_of(dll)), paths.suffix(load.target) == ".dll", is_bare
 
     return max(attempt.loads, key=merit)
 
