@@ -57,6 +57,14 @@ def test_the_github_recipe(job):
     assert "## buildcheck log" in job.lines_of("GITHUB_STEP_SUMMARY")
 
 
+def test_packages_and_trace_through_the_action(job):
+    job.m.project_files({"smoke_test.py": "import ctypes; ctypes.CDLL('helper.dll')"})
+    steps = yaml.safe_load(re.search(r"(?ms)^```yaml\n(  - .*?)^```", PAGE)[1])
+    outcomes = job.run([{"uses": "actions/setup-python"}, *steps])
+    assert_statuses(outcomes, [0, 1])
+    assert "::error title=buildcheck dll-not-found" in outcomes[1].stdout
+
+
 def test_the_azure_recipe(job):
     machines.github_runner(job.m)
     assert_statuses(job.run(AZURE), [0, 0, 0])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from buildcheck.analysis.logs.confirmation import confirm_on_machine
+from buildcheck.analysis.logs.confirmation import confirm_on_machine, counterpart
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.commands.builds.artifacts import binaries_under, inspect_named, inspect_new
 from buildcheck.commands.builds.command import command_line, find_program
@@ -78,11 +78,12 @@ def _after_failure(preflight: Report, causes: list[Finding], status: int) -> lis
         causes = [cause for cause in causes if cause.rule != "unrecognized-failure"] or [
             replace(cause, severity="note") for cause in causes
         ]
-    findings, others = [], list(preflight.findings)
-    for cause, confirmed in zip(causes, confirm_on_machine(causes, preflight), strict=True):
-        same = [each for each in preflight.findings if any(each.message in note for note in confirmed.notes)]
-        findings.append(confirmed if same else cause)
-        others = [each for each in others if each not in same]
+    counterparts = [counterpart(cause, preflight) for cause in causes]
+    findings = [
+        confirm_on_machine([cause], preflight)[0] if same else cause
+        for cause, same in zip(causes, counterparts, strict=True)
+    ]
+    others = [each for each in preflight.findings if each not in counterparts]
     code = f"0x{status & 0xFFFFFFFF:08X}" if status < -255 else str(status)
     failure = _build_report("failed", f"failed with status {code}", [*findings, *others])
     return [replace(preflight, findings=()), failure]

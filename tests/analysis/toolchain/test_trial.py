@@ -68,3 +68,39 @@ def test_it_is_not_run_when_the_cause_is_known_already(m):
     report = m.report(trial=True)
     assert verdicts(report) == [("error", "msvc-missing")]
     assert (report.checks[-1].name, report.checks[-1].status) == ("trial", "skipped")
+
+
+SCIKIT_BUILD = '[build-system]\nrequires = ["scikit-build-core"{}]\nbuild-backend = "scikit_build_core.build"\n'
+CMAKE = "C:\\Tools\\cmake\\cmake.exe"
+OWN_ERROR = b"-- Detecting\nCMake Error at CMakeLists.txt:9 (message):\n  Set QUILL_HOME first\n"
+
+
+def configuring(m, outcome, requires=""):
+    m.tool("cmake", "cmake version 3.31.2")
+    m.project_files({"pyproject.toml": SCIKIT_BUILD.format(requires), "CMakeLists.txt": "project(quill C)"})
+    version = m.programs[CMAKE.lower()]
+    m.programs[CMAKE.lower()] = lambda argv, variables: outcome if "-S" in argv else version(argv, variables)
+    return m.report(trial=True)
+
+
+def test_cmake_is_run_as_the_backend_would_with_a_temporary_build_folder(working):
+    working.set(CMAKE_ARGS="-DQUILL_FAST=ON")
+    report = configuring(working, Outcome(0))
+    assert_healthy(report)
+    assert section(report, "Trial").endswith("cmake configured the project")
+    argv = working.commands[-1]
+    assert argv[:5] == [CMAKE, "-S", "C:\\project", "-B", "C:\\Temp\\buildcheck-1\\build"]
+    assert {"-DQUILL_FAST=ON", "-DSKBUILD=2", "-DPython_EXECUTABLE=C:/Python312/python.exe"} <= set(argv)
+
+
+def test_the_projects_own_error_is_quoted(working):
+    finding = only(configuring(working, Outcome(1, stderr=OWN_ERROR)), "error", "trial-failed")
+    assert "Set QUILL_HOME first" in finding.evidence
+
+
+@pytest.mark.parametrize(
+    ("said", "requires"), [(OWN_ERROR, ', "nanobind"'), (b"CMake Error:\n  CMake 4.1 or higher is required.", "")]
+)
+def test_a_failure_that_a_fetched_requirement_could_cure_is_no_error(working, said, requires):
+    report = configuring(working, Outcome(1, stderr=said), requires)
+    assert ([each.severity for each in report.findings], report.exit_status()) == (["warning"], 2)

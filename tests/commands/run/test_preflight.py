@@ -40,6 +40,20 @@ def test_an_unknown_command_outside_a_project_is_not_stopped(m):
     assert verdicts(m, "python tool.py") == [("warning", "msvc-missing")]
 
 
+def test_the_target_and_its_settings_decide_what_is_checked_and_activated(m):
+    m.visual_studio("2022", "14.44.35207")
+    m.tool("cmake", "cmake version 3.31.2")
+    backend = '[build-system]\nrequires = ["scikit-build-core"]\nbuild-backend = "scikit_build_core.build"\n'
+    lists = "project(a C)\noption(GPU gpu OFF)\nif(GPU)\nenable_language(CUDA)\nendif()\n"
+    m.project_files({"sub/pyproject.toml": backend, "sub/CMakeLists.txt": lists})
+    assert verdicts(m, "python -m pip install ./sub") == []
+    assert verdicts(m, "python -m pip install ./sub -Ccmake.define.GPU=ON") == [("error", "cuda-toolkit-missing")]
+    root = m.cuda("12.8", integrate=m.instances[0][0]["installationPath"])
+    m.cuda("9.0")
+    activated = prepared(m, "python -m pip install ./sub -Ccmake.define.GPU=ON", activate=True)
+    assert (activated.machine.environment["CUDA_PATH"], activated.report.errors) == (root, ())
+
+
 @pytest.mark.parametrize(
     ("line", "python"),
     [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from buildcheck.analysis.toolchain.plan import Build
+from buildcheck.analysis.toolchain.trial.configure import try_configure
 from buildcheck.analysis.toolchain.trial.modules import try_modules
 from buildcheck.core.findings import Check, Report, Section
 from buildcheck.core.versions import major
@@ -24,6 +25,10 @@ def with_trial(machine: Machine, build: Build, report: Report) -> Report:
     lines = [f"the {check.name} failed {check.detail}" for check in checks if check.status == "failed"]
     if passed := [check.name.removesuffix(" trial") for check in checks if check.status == "passed"]:
         lines.insert(0, f"compiled, linked and imported a module in {listed(passed)}")
+    if not any(finding.severity == "error" for finding in findings):
+        causes, steps = try_configure(machine, build)
+        findings, checks = [*findings, *causes], [*checks, *steps]
+        lines += (step.detail if step.status != "skipped" else f"{step.name} not checked: {step.detail}" for step in steps)
     sections = (*report.sections, Section("Trial", tuple(lines)))
     return replace(report, findings=(*findings, *report.findings), checks=(*report.checks, *checks), sections=sections)
 
