@@ -42,6 +42,10 @@ def _dispatch(argv: list[str], as_module: bool) -> int:
         from buildcheck.cli.explain import explain
 
         return explain(argv[1] if len(argv) == 2 else None)
+    import gc
+
     from buildcheck.cli.parser import run_command
 
+    # Nearly all that a command makes lives until it ends, so looking for garbage often would only cost time.
+    gc.set_threshold(100_000)
     return run_command(argv, as_module)

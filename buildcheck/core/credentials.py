@@ -5,7 +5,7 @@ import re
 _CREDENTIALS = re.compile(
     r"""
     ://[^\s/:\[]*:(?![/\\]|\d+[/?\#])(?P<password>[^\s/]*(?=@)|\S{1,200}?(?=@)|(?!\d+\.)[^\s/]*\.\.\.)  # Or cut short.
-    | (?i:https?)://(?P<token>[^\s/:?\#]+)@(?![^\s/]*:[^\s/]*@)
+    | (?i:https?)://(?P<token>[^\s/:?\#]{1,2000})@(?![^\s/:]{0,99}:[^\s/]{0,999}@)
     | [?&](?i:[\w-]{0,20}(?:token|password|secret|signature|api_?key)|sig)=(?P<parameter>[^\s&'"]+)
     | /t/(?P<conda_token>[a-z]{2}-[0-9a-f-]{36}|[0-9a-f]{40,})/
     """,
