@@ -28,7 +28,9 @@ def with_trial(machine: Machine, build: Build, report: Report) -> Report:
     if not any(finding.severity == "error" for finding in findings):
         causes, steps = try_configure(machine, build)
         findings, checks = [*findings, *causes], [*checks, *steps]
-        lines += (step.detail if step.status != "skipped" else f"{step.name} not checked: {step.detail}" for step in steps)
+        lines += (
+            step.detail if step.status != "skipped" else f"{step.name} not checked: {step.detail}" for step in steps
+        )
     sections = (*report.sections, Section("Trial", tuple(lines)))
     return replace(report, findings=(*findings, *report.findings), checks=(*report.checks, *checks), sections=sections)
 

@@ -80,7 +80,15 @@ def _cmake_arguments(machine: Machine, build: Build, step: ConfigureStep, scratc
     if build.cc.route == "msbuild" and "CMAKE_GENERATOR_PLATFORM" not in machine.environment:
         defined["CMAKE_GENERATOR_PLATFORM"] = known.CMAKE_PLATFORMS[build.arch]
     ours = (f"-D{name}={value}" for name, value in defined.items())
-    return ["-S", step.source_folder, "-B", paths.join(scratch, "build"), "--no-warn-unused-cli", *ours, *step.arguments]
+    return [
+        "-S",
+        step.source_folder,
+        "-B",
+        paths.join(scratch, "build"),
+        "--no-warn-unused-cli",
+        *ours,
+        *step.arguments,
+    ]
 
 
 def _meson_arguments(machine: Machine, build: Build, step: ConfigureStep, scratch: str) -> list[str]:
