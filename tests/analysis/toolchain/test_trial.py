@@ -78,6 +78,8 @@ OWN_ERROR = b"-- Detecting\nCMake Error at CMakeLists.txt:9 (message):\n  Set QU
 def configuring(m, outcome, requires=""):
     m.tool("cmake", "cmake version 3.31.2")
     m.project_files({"pyproject.toml": SCIKIT_BUILD.format(requires), "CMakeLists.txt": "project(quill C)"})
+    for name in ("cl.exe", "link.exe"):  # MSBuild's are for a 64-bit host.
+        m.programs[f"{TOOLS}\\{name}".lower().replace("hostx86", "hostx64")] = m.programs[f"{TOOLS}\\{name}".lower()]
     version = m.programs[CMAKE.lower()]
     m.programs[CMAKE.lower()] = lambda argv, variables: outcome if "-S" in argv else version(argv, variables)
     return m.report(trial=True)
