@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from buildcheck.analysis.loader.inputs import Group, Input, group_for_clean_machine, open_inputs, shared_prefix
-from buildcheck.analysis.loader.inspector import inspect_groups
+from buildcheck.analysis.loader.inspector import InspectionResult, inspect_groups
 from buildcheck.analysis.loader.layout import Images
 from buildcheck.analysis.loader.recorded import changed_distributions
 from buildcheck.analysis.loader.system import System
@@ -55,29 +55,37 @@ def inspect_paths(base: Machine, given: Sequence[str], options: InspectOptions) 
         groups = group_for_clean_machine(inputs, images)
     system = System.of(machine) if is_live else System()
     result = inspect_groups(images, system, groups, dll_folders=options.dll_folders, supplied=options.supplied)
-    damage = _damage(machine, result.context.python, changed, result.findings)
+    findings = _with_damage(result, changed)
+    recorded = outcome_of("installed files", (each for each in findings if each.rule == "install-damaged"))
     unopened = (Check("input", "skipped", failure, essential=True) for failure in failures)
     drawn = result.inspections if options.tree else ()
     return Report(
         "inspect",
         _target(groups, result.files, is_live),
-        findings=(*damage, *result.findings),
-        checks=(outcome_of("installed files", damage), *result.checks, *unopened),
+        findings=tuple(findings),
+        checks=(recorded, *result.checks, *unopened),
         sections=tuple(section for each in drawn for section in tree_sections(each.context, each.loads)),
     )
 
 
-def _damage(
-    machine: Machine, python: Interpreter, changed: list[Distribution], found: Sequence[Finding]
-) -> list[Finding]:
-    """Unless an error already names the files, and says what they stop."""
+def _with_damage(result: InspectionResult, changed: list[Distribution]) -> list[Finding]:
+    """An error that names a lost file says what it stops, and so is enough. A lesser finding about it is dropped."""
     if not changed:
-        return []
+        return list(result.findings)
     from buildcheck.rules.packages.install_damaged import damage_finding
 
-    named = {name.lower() for each in found if each.severity == "error" for name in each.subject.split(", ")}
-    damage = filter(None, (damage_finding(machine, python, distribution) for distribution in changed))
-    return [each for each in damage if not named >= {paths.name(location.file).lower() for location in each.locations}]
+    findings = list(result.findings)
+    for damage in filter(
+        None, (damage_finding(result.context.machine, result.context.python, each) for each in changed)
+    ):
+        lost = {paths.name(location.file).lower() for location in damage.locations}
+        about_them = [each for each in findings if lost.issuperset(each.subject.lower().split(", "))]
+        named = {name for each in about_them if each.severity == "error" for name in each.subject.lower().split(", ")}
+        if damage.severity != "error":
+            findings.append(damage)
+        elif named != lost:
+            findings = [damage, *(each for each in findings if each not in about_them)]
+    return findings
 
 
 def _target_python(machine: Machine, inputs: list[Input], options: InspectOptions, is_live: bool) -> Interpreter | None:

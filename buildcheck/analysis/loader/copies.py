@@ -17,7 +17,7 @@ from buildcheck.knowledge.dll_owners import owner_of
 # How far to look around a folder that is no site-packages, and may be someone's whole home folder.
 _FOLDERS_NEARBY = 300
 # Where a great many packages have a DLL of one name, each looks at so many on either side of itself.
-_NEIGHBOURS = 16
+_NEIGHBOURS = 8
 _IN_A_PREFIX = ("Library/bin", "bin", "DLLs")
 
 

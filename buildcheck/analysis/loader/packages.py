@@ -108,7 +108,7 @@ class Ownership:
         return self.named(self._layout.shown(path).split("\\")[0].removesuffix(".libs"))
 
     def _read_binaries(self, distribution: Distribution) -> set[str]:
-        files = (file for file in self.files_of(distribution) if file.lower().endswith(BINARY_SUFFIXES))
+        files = self.files_of(distribution, BINARY_SUFFIXES)
         return {paths.key(paths.join(distribution.site, file)) for file in files}
 
     def _index(self, distributions: Sequence[Distribution]) -> dict[str, Distribution]:

@@ -28,6 +28,6 @@ def changed_distributions(machine: Machine, inputs: Sequence[Input]) -> Iterator
 
 
 def _has_changed(machine: Machine, site: str, dist_info: str, given: list[Input]) -> bool:
-    binaries = [file for file in read_record(machine, dist_info) if file.path.lower().endswith((".pyd", ".dll"))]
+    binaries = read_record(machine, dist_info, (".pyd", ".dll"))
     changed = (paths.join(site, file.path) for file in changed_files(machine, site, binaries))
     return any(paths.relative(path, each.path) is not None for path in changed for each in given)

@@ -32,8 +32,7 @@ def _sources(context: LoadContext, path: str) -> list[str]:
     """Those of the file's package, and of the other packages and modules in its distribution."""
     place, owner = context.places[path], context.ownership.of(path)
     files = context.python_files(place) if place.parts else []
-    listed = (file for file in context.ownership.files_of(owner) if file.endswith(".py")) if owner else ()
-    others = [paths.join(owner.site, file) for file in listed] if owner else []
+    others = [paths.join(owner.site, file) for file in context.ownership.files_of(owner, (".py",))] if owner else []
     return list(dict.fromkeys([*files, *others])) or context.python_files(place)
 
 
@@ -72,7 +71,7 @@ def _may_be_loaded_by_hand(context: LoadContext, path: str) -> bool:
 
 def _distribution_has_modules(context: LoadContext, path: str) -> bool:
     owner = context.ownership.of(path)
-    return owner is not None and any(file.endswith(".pyd") for file in context.ownership.files_of(owner))
+    return owner is not None and bool(context.ownership.files_of(owner, (".pyd",)))
 
 
 def is_loaded_by_path(context: LoadContext, path: str) -> bool:
@@ -111,7 +110,7 @@ def is_leftover(context: LoadContext, path: str) -> bool:
     if any(name.stem in context.sources.text(file) for file in files):
         return False
     if owner:
-        return any(file.endswith(".py") for file in context.ownership.files_of(owner))
+        return bool(context.ownership.files_of(owner, (".py",)))
     return not files and not name.fits(context.python) and bool(context.ownership.distributions)
 
 
@@ -121,7 +120,7 @@ def importers_of(context: LoadContext, path: str) -> Iterator[PackageLocation]:
     holders = (copy for dll, _ in (image.imports if image else ()) for copy in context.namesakes(path, dll)[:3])
     names = [stem.strip("_"), *(top for copy in holders for top in context.places[copy].parts[:1])]
     if owner := context.ownership.of(path):
-        names += (file.partition("/")[0] for file in context.ownership.files_of(owner) if file.endswith(".py"))
+        names += (file.partition("/")[0] for file in context.ownership.files_of(owner, (".py",)))
     for name in dict.fromkeys(name.removesuffix(".libs").removesuffix(".py") for name in names):
         place = PackageLocation(site, (name,))
         files = [*context.python_files(place), *filter(None, [context.layout.file_in(site, f"{name}.py")])]

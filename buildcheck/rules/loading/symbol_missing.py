@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.pairing import reconcile
-from buildcheck.environment.requirements import unmet_requirement
 from buildcheck.analysis.imports.hooks import failed_import, refused_load
 from buildcheck.analysis.loader.diagnosis.describing import (
     is_on_this_windows,
@@ -33,6 +32,7 @@ from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.environment.interpreter import runtime_named
+from buildcheck.environment.requirements import unmet_requirement
 from buildcheck.knowledge import loader_messages as windows
 from buildcheck.knowledge.dll_owners import owner_of
 from buildcheck.rules.loading.vc_runtime_too_old import newer_runtime
@@ -57,15 +57,6 @@ def procedure_not_found(failed: FailedLoad) -> Cause:
 def entry_point_missing(match: Match, log: LogContext) -> Cause | None:
     binary = BINARY_NAME.search(match.rest_of_message)
     return procedure_not_found(FailedLoad(windows.PROCEDURE, binary[0] if binary else "a program", match, log))
-
-
-@log_pattern(
-    r"operator (torchvision)::nms does not exist", r"Couldn't load custom C\+\+ ops\. This can happen if your PyTorch"
-)
-def operators_not_loaded(match: Match, log: LogContext) -> Cause:
-    remedies = [fixes.diagnose_import("torchvision"), Fix("install the torchvision that was published with this torch")]
-    message = "torchvision could not load its operators; most often it was built for another torch"
-    return Cause("symbol-missing", "torchvision", message, remedies)
 
 
 @refused_load(127, 182)

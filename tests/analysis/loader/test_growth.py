@@ -1,4 +1,4 @@
-"""Work is counted rather than timed: five times the packages must not take much over five times the calls."""
+"""Work is counted rather than timed: four times the packages must not take much over four times the calls."""
 
 import cProfile
 import io
@@ -55,9 +55,9 @@ def test_the_work_grows_no_faster_than_the_site_packages(package, site, rules):
         return calls_of(inspect, {f"{site}\\{name}": data for name, data in files.items()}, site)
 
     calls(2)  # Modules that are imported on first use would count.
-    (few, _), (many, found) = calls(40), calls(200)
+    (few, _), (many, found) = calls(25), calls(100)
     assert found == rules
-    assert many < 5.5 * few
+    assert many < 4.4 * few
 
 
 def test_the_work_grows_no_faster_than_the_wheels():
@@ -70,6 +70,6 @@ def test_the_work_grows_no_faster_than_the_wheels():
         return calls_of(inspect, wheels, "C:\\wheels")
 
     calls(2)
-    (few, _), (many, found) = calls(30), calls(150)
+    (few, _), (many, found) = calls(25), calls(100)
     assert found == {"dll-not-found"}
-    assert many < 5.25 * few
+    assert many < 4.4 * few

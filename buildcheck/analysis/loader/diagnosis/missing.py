@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.describing import leading
 from buildcheck.analysis.loader.diagnosis.shipping import ExternalDependency, external_dependency
-from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
+from buildcheck.analysis.loader.diagnosis.uncertainty import NEAREST_COPIES, Uncertainty
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.loads import Load, Problem
 from buildcheck.analysis.loader.system import is_compiler_runtime
@@ -104,7 +104,7 @@ def _cause(context: LoadContext, uncertainty: Uncertainty, problems: list[Proble
 
 def why_it_may_be_found(context: LoadContext, uncertainty: Uncertainty, problems: list[Problem]) -> str | None:
     load = problems[0].load
-    copies = context.copies(problems[0].fault.dll, load.process.arch, near=load.node.path)
+    copies = context.copies(problems[0].fault.dll, load.process.arch, near=load.node.path)[:NEAREST_COPIES]
     return next(
         filter(None, (uncertainty.may_reach(load, copy) for copy in copies if _is_in_sight(context, copy))), None
     )

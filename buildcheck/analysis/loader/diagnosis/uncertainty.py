@@ -21,6 +21,8 @@ from buildcheck.core import paths
 from buildcheck.environment.distributions import canonical_name
 from buildcheck.formats.python.values import GAP
 
+# Of the copies of a DLL, so many are looked into: each means reading a package's sources.
+NEAREST_COPIES = 4
 _LOOKUP = re.compile(r"""\b(?:files|distribution|get_distribution|find_spec)\(\s{0,80}['"]([\w.-]{1,100})['"]""")
 
 
@@ -104,7 +106,7 @@ class Uncertainty:
         if load.session is None or not load.essential:
             return None
         for path in (problem.fault.path, problem.importer.path):
-            for copy in context.namesakes(path) if path and path != load.node.path else ():
+            for copy in context.namesakes(path)[:NEAREST_COPIES] if path and path != load.node.path else ():
                 if (load.session, copy) not in self._reasons and context.image(copy) != context.image(path):
                     self._reasons[load.session, copy] = self.may_reach(load, copy)
                 if copy != path and (reason := self._reasons.get((load.session, copy))):
