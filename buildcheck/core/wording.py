@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from buildcheck.core.credentials import mask_credentials
+
 Item = TypeVar("Item")
 
 
@@ -20,10 +22,14 @@ def listed(items: Iterable[str], most: int = 6, joiner: str = "and") -> str:
 
 def first_of(items: Sequence[Item], most: int, describe: Callable[[Item], str] = str) -> list[str]:
     """A line for each of the first items, and one that counts the rest."""
-    return [*map(describe, items[:most]), *[f"and {len(items) - most:,} more"] * (len(items) > most)]
+    lines = [describe(item) for item in items[:most]]
+    if len(items) > most:
+        lines.append(f"and {len(items) - most:,} more")
+    return lines
 
 
 def shortened(text: str, width: int = 200) -> str:
+    text = mask_credentials(text)  # A URL that is cut loses the @ by which its password is recognised.
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
