@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from buildcheck.analysis.targets import unmoved  # noqa: F401
 from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.analysis.targets.installation import Installation
 from buildcheck.core.findings import Check, Finding, Report, Section, outcome_of
@@ -13,7 +12,7 @@ from buildcheck.core.wording import counted, first_of, listed
 
 
 def diagnose(installation: Installation, target: str) -> Report:
-    findings = list(dict.fromkeys(finding for check in target_check.entries() for finding in check(installation)))
+    findings = [finding for check in target_check.entries() for finding in check(installation)]
     checks = [outcome_of("wheels", findings), *_unchecked(installation)]
     # Where a wheel could be had, the build's own faults are told under that finding.
     builds = {each.label: each.build for each in installation.missing_for("source only") if each.build}

@@ -172,7 +172,9 @@ class Installation:
             self.missing.append(missing)
             return
         self._add_build_demands(project, source.label)
-        if project.build_system == "pure" and not report.errors:
+        # Where the release has wheels for other Pythons only, it holds something that its build files do not show.
+        has_other_wheels = missing.reason != "source only" and missing.alternatives and missing.alternatives.pythons
+        if project.build_system == "pure" and not report.errors and not has_other_wheels:
             self.pure_sources.append(source.label)
         else:
             build = retargeted(report, folder, f"{source.name}=={source.version}", self.python)

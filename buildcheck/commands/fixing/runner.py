@@ -77,8 +77,6 @@ class _Runner:
         self._report = subject.check()
         self._actions: list[Action] = []
         self._supplies: dict[str, WheelSupply] = {}
-        # What `packages` says of the environment as it is, once that is needed.
-        self._inspection: Report | None = None
 
     def run(self) -> Report:
         tried: set[Fault] = set()
@@ -157,28 +155,33 @@ class _Runner:
             try:
                 with progress.shown("fetching"):
                     transaction = plan.fetch(folder)
-                    self._inspect(finding, transaction)
-                return self._apply(finding, planned, transaction, folder)
+                    known = self._inspect(finding, transaction)
+                return self._apply(finding, planned, transaction, folder=folder, known=known)
             except (BuildcheckError, OSError) as error:
                 return replace(planned, outcome="refused", detail=str(error), steps=())
 
-    def _inspect(self, finding: Finding, transaction: Transaction) -> None:
-        """Raises BuildcheckError if the environment, with the new wheels laid over it, is no better."""
-        self._inspection = self._inspection or check_packages(self._machine, self._python)
-        if transaction.preview:
-            preview = check_packages(transaction.preview, self._python)
-            if objection := _objection(finding, preview, known=_faults(self._inspection.errors)):
-                raise BuildcheckError(f"by its wheels, {objection}")
+    def _inspect(self, finding: Finding, transaction: Transaction) -> set[Fault]:
+        """Raises BuildcheckError if the environment, with the new wheels laid over it, is no better.
 
-    def _apply(self, finding: Finding, planned: Action, transaction: Transaction, folder: str) -> Action:
+        Returns the errors that are there already. An import stops at its first, and the next is not the fix's doing.
+        """
+        known = _faults(self._report.errors)
+        preview = transaction.preview and check_packages(transaction.preview, self._python)
+        if not preview or not _faults(preview.errors) <= known:
+            known |= _faults(check_packages(self._machine, self._python).errors)
+        if preview and (objection := _objection(finding, preview, known)):
+            raise BuildcheckError(f"by its wheels, {objection}")
+        return known
+
+    def _apply(
+        self, finding: Finding, planned: Action, transaction: Transaction, *, folder: str, known: set[Fault]
+    ) -> Action:
         try:
             refuse_if_held(self._machine, transaction)
         except BuildcheckError as error:
             self._actions.append(replace(planned, outcome="refused", detail=str(error), steps=()))
             raise _Stop from error
         after = before = self._report
-        # An import stops at its first fault. One that lay behind it all along is not the fix's doing.
-        known = _faults([*before.errors, *(self._inspection.errors if self._inspection else ())])
 
         def objection() -> str:
             nonlocal after
@@ -202,7 +205,7 @@ class _Runner:
             self._console.was_interrupted(action)
             raise ending.interruption
         if ending.outcome == "applied":
-            self._report, self._inspection = after, None
+            self._report = after
         return action
 
     def _conclusion(self) -> str:

@@ -4,21 +4,15 @@ from __future__ import annotations
 
 import configparser
 import re
-import sys
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import quote
 
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.environment.index.settings import IndexSettings, is_true
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.formats.toml import Table, TomlError, parse_toml
 from buildcheck.machine.base import Machine
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 # An option's long name, its value, and the folder at which a relative path starts.
 Option = tuple[str, str, str]
@@ -119,14 +113,13 @@ def _uv_options(machine: Machine) -> list[Option]:
     ]
     sources = [from_variables]
     for folder, table in _uv_tables(machine):
-        for part in (table.get("pip"), table):
-            if isinstance(part, dict):
-                sources.append([(name, value, folder) for name, value in _uv_table_options(machine, part)])
+        for part in (table.table("pip"), table):
+            sources.append([(name, value, folder) for name, value in _uv_table_options(machine, part)])
     indexes = [option for source in sources for option in source if option[0] in _UV_INDEX_LISTS]
     return indexes + [option for source in reversed(sources) for option in source if option[0] not in _UV_INDEX_LISTS]
 
 
-def _uv_tables(machine: Machine) -> list[tuple[str, dict[str, Any]]]:
+def _uv_tables(machine: Machine) -> list[tuple[str, Table]]:
     """The project's, the user's and the system's, each with its folder."""
     if named := machine.environment.get("UV_CONFIG_FILE"):
         files = [machine.absolute(named)]
@@ -149,35 +142,35 @@ def _uv_project_file(machine: Machine) -> list[str]:
         folder = paths.parent(folder)
 
 
-def _uv_table(machine: Machine, path: str) -> dict[str, Any] | None:
+def _uv_table(machine: Machine, path: str) -> Table | None:
     if (text := machine.read_text(path)) is None:
         return None
     is_project = paths.name(path).lower() == "pyproject.toml"
     try:
-        table: Any = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        table = parse_toml(text)
+    except TomlError as error:
         if is_project:  # uv warns, and goes on.
             return None
         raise BuildcheckError(f"uv's settings in {path} cannot be read: {error}") from error
-    for key in ("tool", "uv") if is_project else ():
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else None
+    if is_project:
+        return None if table.get("tool", "uv") is None else table.table("tool", "uv")
+    return table
 
 
-def _uv_table_options(machine: Machine, table: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, setting in table.items():
+def _uv_table_options(machine: Machine, table: Table) -> Iterator[tuple[str, str]]:
+    for index in table.tables("index"):
+        yield from _uv_index_options(machine, index)
+    for name, setting in table.values.items():
         for value in setting if isinstance(setting, list) else [setting]:
-            if name == "index" and isinstance(value, dict):
-                yield from _uv_index_options(machine, value)
-            elif isinstance(value, str | bool):
+            if isinstance(value, str | bool):
                 yield name, str(value).lower() if isinstance(value, bool) else value
 
 
-def _uv_index_options(machine: Machine, index: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _uv_index_options(machine: Machine, index: Table) -> Iterator[tuple[str, str]]:
     if index.get("explicit"):  # It serves only the project's own packages that name it.
         return
-    url = str(index.get("url", ""))
-    prefix = "UV_INDEX_" + re.sub(r"\W", "_", str(index.get("name", "")))
+    url = index.text("url")
+    prefix = "UV_INDEX_" + re.sub(r"\W", "_", index.text("name"))
     user, password = (quote(machine.environment.get(f"{prefix}_{part}", ""), "") for part in ("USERNAME", "PASSWORD"))
     if user:
         url = url.replace("://", f"://{user}:{password}@", 1)

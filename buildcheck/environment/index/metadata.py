@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from email.parser import BytesHeaderParser
-from typing import Any
 
 from packaging.requirements import Requirement
 
@@ -14,12 +12,8 @@ from buildcheck.core import paths
 from buildcheck.environment.distributions import canonical_name
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.environment.requirements import marker_environment
+from buildcheck.formats.toml import Table, TomlError, parse_toml
 from buildcheck.machine.base import Machine
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 
 @dataclass(frozen=True)
@@ -42,13 +36,12 @@ def source_metadata(machine: Machine, folder: str) -> Metadata:
     """As far as its files state it. What a setup.py works out is known only where a release recorded it."""
     recorded = parse_metadata(machine.read_bytes(paths.join(folder, "PKG-INFO")) or b"")
     try:
-        project: Any = tomllib.loads(machine.read_text(paths.join(folder, "pyproject.toml")) or "")["project"]
-        name = canonical_name(project["name"])
-        stated = [line for line in project.get("dependencies", ()) if isinstance(line, str)]
-        for extra, lines in project.get("optional-dependencies", {}).items():
-            stated += [_with_markers(line, [f"extra == {extra!r}"]) for line in lines]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        name, stated = recorded.name, []  # The preflight of the folder says what is wrong with the file.
+        project = parse_toml(machine.read_text(paths.join(folder, "pyproject.toml")) or "").table("project")
+    except TomlError:
+        project = Table()  # The preflight of the folder says what is wrong with the file.
+    stated, extras = project.texts("dependencies"), project.table("optional-dependencies")
+    stated += [_with_markers(line, [f"extra == {extra!r}"]) for extra in extras.values for line in extras.texts(extra)]
+    name = canonical_name(project.text("name")) or recorded.name
     requires = recorded.requires or stated or _egg_requirements(machine, folder)
     return Metadata(name, tuple(requires), recorded.requires_python)
 
