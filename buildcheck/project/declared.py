@@ -2,37 +2,23 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
-from typing import Any
 
 from buildcheck.core import paths
 from buildcheck.core.findings import Location
 from buildcheck.core.wording import counted
+from buildcheck.formats.python.values import Text
+from buildcheck.formats.toml import Table, parse_toml
 from buildcheck.project.extensions import extension_target
-from buildcheck.project.setup_script.values import Text
-from buildcheck.project.targets import Plan, Target, UnreadableBuildFile
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from buildcheck.project.targets import Plan, Target
 
 _MOST_LOCATED = 2000
 
 
-def read_pyproject(path: str, text: str) -> Plan:
-    if "ext-modules" not in text:
-        return Plan()
-    try:
-        table: Any = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UnreadableBuildFile(f"is not TOML: {error}") from error
-    for key in ("tool", "setuptools", "ext-modules"):
-        table = table.get(key) if isinstance(table, dict) else None
-    modules = [each for each in table if isinstance(each, dict)] if isinstance(table, list) else []
-    locator = Locator(path, text)
-    targets = [locator.target({key.replace("-", "_"): value for key, value in each.items()}) for each in modules]
+def declared_extensions(path: str, pyproject: Table) -> Plan:
+    locator = Locator(path, pyproject.source)
+    modules = pyproject.tables("tool", "setuptools", "ext-modules")
+    targets = [locator.target({key.replace("-", "_"): value for key, value in each.values.items()}) for each in modules]
     return Plan(targets, summaries={path: counted(len(targets), "extension")} if targets else {})
 
 
@@ -64,3 +50,7 @@ class Locator:
 
     def _text_at(self, value: str) -> Text:
         return Text(value, Location(self._path, self.line_of(value)))
+
+
+def read_pyproject(path: str, text: str) -> Plan:
+    return declared_extensions(path, parse_toml(text))

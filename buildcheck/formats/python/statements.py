@@ -35,6 +35,7 @@ from buildcheck.formats.python.values import (
 
 _METHOD_NAMES = {kind: f"_do_{kind.__name__.lower()}" for kind in ast.stmt.__subclasses__()}
 _MAX_CALL_DEPTH = 12
+_CALL_COST = 12
 _MAX_PASSES = 20
 # In a call's variables: its first argument, for super(), and the exception that is being handled.
 SELF, _HANDLED = "<self>", "<handled>"
@@ -80,7 +81,7 @@ class Statements(Expressions):
         spec, arguments = function.node.args, [*function.bound, *call.arguments]
         positional = [each.arg for each in (*spec.posonlyargs, *spec.args)]
         values = Variables(dict.fromkeys([*positional, *(each.arg for each in spec.kwonlyargs)], UNKNOWN))
-        self.spend(len(values) + len(arguments) + len(call.keywords))
+        self.spend(_CALL_COST + len(values) + len(arguments) + len(call.keywords))
         others = {name: value for name, value in call.keywords.items() if name not in values}
         defaults = [*zip(positional[::-1], spec.defaults[::-1], strict=False)]
         defaults += [(each.arg, node) for each, node in zip(spec.kwonlyargs, spec.kw_defaults, strict=True) if node]

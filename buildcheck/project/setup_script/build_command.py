@@ -25,7 +25,7 @@ from buildcheck.formats.python.values import (
     new_object,
     truth,
 )
-from buildcheck.knowledge.setup_scripts import PLAIN_BUILDERS as PLAIN_BUILDERS
+from buildcheck.knowledge.setup_scripts import PLAIN_BUILDERS
 from buildcheck.project.setup_script.script import SETUP_DONE, Script
 
 # The methods of build_ext, in the order in which they run.

@@ -23,7 +23,7 @@ from buildcheck.formats.python.values import (
 from buildcheck.knowledge.setup_scripts import CONSTRUCTORS, DOWNLOADERS, PROGRAM_WRAPPERS
 from buildcheck.project.extensions import PACKAGE_FOLDER
 from buildcheck.project.setup_script import build_command, programs
-from buildcheck.project.setup_script.build_command import BUILD_STEPS as BUILD_STEPS
+from buildcheck.project.setup_script.build_command import BUILD_STEPS
 from buildcheck.project.setup_script.model import ProgramUse
 from buildcheck.project.setup_script.script import Script
 

@@ -48,7 +48,7 @@ def run_program(script: Script, how: str, call: Call) -> Value:
         uses_shell = how in _THROUGH_SHELL or truth(call.keywords.get("shell", False)) is not False
         arguments = tuple(str(word) for word in words[1:] if is_text(word))
         script.programs.append(ProgramUse(name, call.location, arguments))
-        script.consult(f"program:{name}")
+        script.causes.consult(f"program:{name}")
         if not uses_shell or how in _CHECKED or truth(call.keywords.get("check")):
             _need(script, program, "CalledProcessError" if uses_shell or how == "spawn" else "FileNotFoundError", call)
     script.may_have_written = True

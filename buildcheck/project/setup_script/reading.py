@@ -9,7 +9,7 @@ from dataclasses import replace
 from buildcheck.core import paths
 from buildcheck.core.wording import counted
 from buildcheck.formats.python.evaluator import new_module
-from buildcheck.formats.python.source import MAX_SOURCE_BYTES, parse_or_raise, strings_in
+from buildcheck.formats.python.source import parse_or_raise, strings_in
 from buildcheck.formats.python.state import Jump, TooMuchWork
 from buildcheck.formats.python.values import UNKNOWN, Instance, certain_part, truth
 from buildcheck.knowledge.setup_scripts import CONSTRUCTORS
@@ -23,15 +23,10 @@ from buildcheck.project.setup_script.model import BuildHost, Mention, SetupScrip
 from buildcheck.project.setup_script.script import Finished, Script
 from buildcheck.project.targets import Plan, Target, UnreadableBuildFile
 
-MAX_SCRIPT_BYTES = MAX_SOURCE_BYTES
 _UNDECIDED = "whether setup.py builds it on Windows depends on something that only running it would tell"
 _SETTINGS = ("extra_compile_args", "libraries", "sources", "extensions", "ext_modules")
 # Each extension that may be built, with the call that is given it, if one is known to be.
 _Built = dict[Instance, SetupCall | None]
-
-
-def read_setup_script(machine: Machine, path: str, text: str) -> Plan:
-    return evaluate_setup_script(machine, path, text, BuildHost()).plan
 
 
 def evaluate_setup_script(machine: Machine, path: str, text: str, host: BuildHost) -> SetupScript:

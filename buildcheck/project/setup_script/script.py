@@ -12,7 +12,7 @@ from buildcheck.core.findings import Location
 from buildcheck.formats.python.evaluator import Evaluator
 from buildcheck.formats.python.files import Listing
 from buildcheck.formats.python.library import always
-from buildcheck.formats.python.source import Sources, last_name
+from buildcheck.formats.python.source import Sources
 from buildcheck.formats.python.state import MAX_STEPS
 from buildcheck.formats.python.values import (
     GAP,
@@ -31,11 +31,10 @@ from buildcheck.formats.python.values import (
 )
 from buildcheck.knowledge import setup_scripts as known
 from buildcheck.machine.base import Machine
+from buildcheck.project.setup_script.causes import Causes
 from buildcheck.project.setup_script.model import BuildHost, Mention, ProgramUse, Refusal
 
 _MAX_MODULES = 60
-_MAX_TOPICS = 8
-_BROAD_TOPICS = ("python", "architecture", "platform")
 _PRINTERS = ("print", "write", "error", "warn", "warning", "fatal", "critical")
 # Any of these may leave files behind that the script goes on to look for.
 _WRITERS = ("copy", "make", "mk", "extract", "unpack", "write", "rename", "move", "urlretrieve", "touch", "symlink")
@@ -80,12 +79,7 @@ class Script(Evaluator):
         self.patches_compiler = self.may_have_written = self.may_have_finished = False
         self.is_refused = self.is_refused_before_setup = False
         self._printed = ""
-        # What values have depended on: all that was read so far, each name, and each condition that leads here.
-        self._consulted: list[str] = []
-        self._origins: dict[str, tuple[str, ...]] = {
-            name.rpartition(".")[2]: (topic,) for name, topic in known.TOPICS.items() if name != "os.name"
-        }
-        self._conditions: list[tuple[str, ...]] = []
+        self.causes = Causes()
 
     def note_need(self, kind: str, name: Value, error: str) -> None:
         """The build needs this, unless it can go on after the error that its absence raises."""
@@ -95,13 +89,12 @@ class Script(Evaluator):
     def is_sure_need(self, kind: str, name: Value) -> bool:
         return self.facts.get((kind, name)) is True and not self.may_have_finished
 
-    def consult(self, topic: str) -> None:
-        self._consulted.append(topic)
-
     def fail_over(self, topic: str, failure: Failure, *, only_if_caught: bool = False) -> None:
-        self._conditions.append((topic,))
+        start = self.causes.position()
+        self.causes.consult(topic)
+        self.causes.enter_condition(start)
         self.fail(failure, only_if_caught=only_if_caught)
-        self._conditions.pop()
+        self.causes.leave_conditions(start)
 
     def uncaught(self, failure: Failure) -> None:
         if self.facts.get(SETUP_DONE) is True:
@@ -112,7 +105,7 @@ class Script(Evaluator):
         # What is read after a sure refusal would never run.
         is_certain = self.is_certain and not self.may_have_finished and not self.is_refused
         message = failure.message if failure.message.strip(GAP) else self._printed or failure.kind
-        tested = tuple(dict.fromkeys(topic for topics in reversed(self._conditions) for topic in topics))
+        tested = self.causes.tested()
         location = failure.location or Location(self.folder)
         if message or is_certain:
             self.refusals.append(Refusal(" ".join(message.replace(GAP, "...").split()), location, tested, is_certain))
@@ -132,17 +125,17 @@ class Script(Evaluator):
         if paths.suffix(path) == ".exe":
             self.look_for_program(path, Location(paths.join(self.folder, "setup.py")))
         else:
-            self.consult(f"file:{path}")
+            self.causes.consult(f"file:{path}")
         return self.host.variables is not None and not self.may_have_written
 
     def look_for_program(self, command: str, location: Location) -> None:
         self.programs.append(ProgramUse(program_name(command), location, is_run=False))
-        self.consult(f"program:{program_name(command)}")
+        self.causes.consult(f"program:{program_name(command)}")
 
     def get_variable(self, name: str, call: Call) -> Value:
         self.variables_read.setdefault(name, Mention(name, call.location, self.is_certain))
         if name != "PATH":
-            self.consult(f"variable:{name}")
+            self.causes.consult(f"variable:{name}")
         if ("variable", GAP) in self.facts:
             return UNKNOWN
         return self.facts.get(("variable", name), UNKNOWN if self.host.variables is None else self._variables.get(name))
@@ -220,44 +213,33 @@ class Script(Evaluator):
         return name if is_stand_in else super().merge_import(name, other)
 
     def outside_value(self, dotted: str) -> Value:
-        if dotted == "os.name":
-            self.consult(known.TOPICS[dotted])
+        if dotted in known.TOPICS:
+            self.causes.consult(known.TOPICS[dotted])
         return super().outside_value(dotted)
 
     def _constant(self, node: ast.Constant, scope: Scope) -> Value:
         return Text(node.value, Location(scope.file, node.lineno)) if isinstance(node.value, str) else node.value
 
     def evaluate(self, node: ast.expr, scope: Scope) -> Value:
-        self._consulted += self._origins.get(last_name(node), ())
+        self.causes.read(node)
         return super().evaluate(node, scope)
 
-    def _topics_since(self, start: int) -> tuple[str, ...]:
-        """The latest first, and what is particular before what is broad."""
-        topics = sorted(dict.fromkeys(reversed(self._consulted[start:])), key=_BROAD_TOPICS.__contains__)[:_MAX_TOPICS]
-        self._consulted[start:] = topics[::-1]
-        return tuple(topics)
-
     def decide(self, test: ast.expr, scope: Scope) -> bool | None:
-        start = len(self._consulted)
+        start = self.causes.position()
         verdict = super().decide(test, scope)
-        self._conditions.append(self._topics_since(start))
+        self.causes.enter_condition(start)
         self._printed = ""
         return verdict
 
     def run_statement(self, node: ast.stmt, scope: Scope) -> None:
-        start, depth = len(self._consulted), len(self._conditions)
+        start = self.causes.position()
         super().run_statement(node, scope)
-        if isinstance(node, ast.Assign):
-            self._consulted[start:start] = self._conditions[depth - 1] if depth else ()
-            self._origins.update(dict.fromkeys(filter(None, map(last_name, node.targets)), self._topics_since(start)))
-        # What follows `if ...: return` depends on that condition too.
-        is_guard = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return)
-        del self._conditions[depth + 1 if is_guard else depth :]
+        self.causes.end_statement(node, start)
 
     def call_function(self, function: Function, call: Call) -> Value:
-        depth = len(self._conditions)
+        start = self.causes.position()
         result = super().call_function(function, call)
-        del self._conditions[depth:]
+        self.causes.leave_conditions(start)
         return result
 
 

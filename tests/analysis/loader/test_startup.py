@@ -223,3 +223,46 @@ def test_code_that_would_fill_memory_is_given_up_on():
         "a = [0] * 9\ns = 'ab'\n" + "a = a + a\ns = s + s\n" * 60 + "for x in a:\n    for y in a:\n        pass\n" + ADD
     )
     assert judged(init) == []
+
+
+CANDIDATES = """
+lib = None
+for folder in (os.environ.get('ENGINE'), sys.prefix, os.path.join(here, 'bin'), here):
+    try:
+        lib = folder and ctypes.CDLL(os.path.join(folder, 'engine.dll'))
+    except OSError:
+        continue
+    if lib:
+        break
+"""
+
+
+@pytest.mark.parametrize(
+    ("init", "severity"),
+    [
+        ("import cffi\ncffi.FFI().dlopen(here + '/engine.dll')", "error"),
+        ("from importlib import resources\nctypes.CDLL(str(resources.files('pkg') / 'engine.dll'))", "error"),
+        (
+            "import ctypes.util\nos.environ['PATH'] += ';' + here\nctypes.CDLL(ctypes.util.find_library('engine'))",
+            "error",
+        ),
+        (
+            "try:\n    ctypes.CDLL(here + '/engine.dll')\nexcept OSError as error:\n    raise ImportError(error)",
+            "error",
+        ),
+        (
+            "try:\n    ctypes.CDLL(here + '/libengine.dll')\nexcept OSError:\n    ctypes.CDLL(here + '/engine.dll')",
+            "error",
+        ),
+        (CANDIDATES + "if lib is None:\n    raise ImportError('no engine')", "error"),
+        (CANDIDATES + "lib.run.restype = None", "error"),
+        (CANDIDATES, "warning"),
+        (CANDIDATES + "if lib is None:\n    lib = ctypes.CDLL(here + '/spare.dll')", "warning"),
+        (CANDIDATES + "if lib is None and wanted():\n    raise ImportError('no engine')", "warning"),
+    ],
+)
+def test_library_is_essential_if_its_failure_is_sure_to_stop_the_import(init, severity):
+    files = {CORE: module(), "pkg/__init__.py": "from . import _load", "pkg/_load.py": PRELUDE + init}
+    files["pkg/spare.dll"] = dll("run")
+    assert verdicts(inspect(files | {"pkg/engine.dll": dll("run")})) == []
+    assert verdicts(inspect(files | {"pkg/engine.dll": dll("run", imports=HELPER)})) == [(severity, "dll-not-found")]

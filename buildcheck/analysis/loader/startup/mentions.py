@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import lru_cache
 
-from buildcheck.formats.python.source import last_name as last_name
+from buildcheck.formats.python.source import last_name
 
 CTYPES_CLASSES = ("CDLL", "WinDLL", "OleDLL", "PyDLL")
 _LOADERS = ("add_dll_directory", "AddDllDirectory", "SetDllDirectory", "LoadLibrary", "load_library", *CTYPES_CLASSES)

@@ -1,1 +1,0 @@
-from buildcheck.formats.python.values import GAP as GAP

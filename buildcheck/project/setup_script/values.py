@@ -1,1 +1,0 @@
-from buildcheck.formats.python.values import Text as Text
