@@ -74,10 +74,8 @@ def _with_damage(result: InspectionResult, changed: list[Distribution]) -> list[
         return list(result.findings)
     from buildcheck.rules.packages.install_damaged import damage_finding
 
-    findings = list(result.findings)
-    for damage in filter(
-        None, (damage_finding(result.context.machine, result.context.python, each) for each in changed)
-    ):
+    findings, context = list(result.findings), result.context
+    for damage in filter(None, (damage_finding(context.machine, context.python, each) for each in changed)):
         lost = {paths.name(location.file).lower() for location in damage.locations}
         about_them = [each for each in findings if lost.issuperset(each.subject.lower().split(", "))]
         named = {name for each in about_them if each.severity == "error" for name in each.subject.lower().split(", ")}

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.graph import FULL_PATH, PYTHON, Node
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.loads import Load, reached
 from buildcheck.core import paths
-from buildcheck.formats.pe.image import Image, Symbol
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.formats.pe.image import Image, Symbol
 
 _CXX_RUNTIME = re.compile(r"msvcp140(-[0-9a-f]+)?\.dll", re.IGNORECASE)
 # From this toolset on, std::mutex has a constexpr constructor, and older runtimes crash on its first lock.

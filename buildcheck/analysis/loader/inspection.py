@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from buildcheck.analysis.loader.conflicts import PackageDlls
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.missing import MissingCause, as_lacking, missing_by_cause
 from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
 from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
 from buildcheck.analysis.loader.graph import FULL_PATH, DependencyChain, FaultKind
 from buildcheck.analysis.loader.hooks import LOAD_CHECKS, Stage
 from buildcheck.analysis.loader.loads import Load, Problem, problems_of, reached
-from buildcheck.core.findings import Finding
 from buildcheck.core.progress import working_on
 from buildcheck.core.rule import causes_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.core.findings import Finding
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.diagnosis.modules import importable_modules
 from buildcheck.analysis.loader.hooks import LOAD_CHECKS
+from buildcheck.analysis.loader.importable import importable_modules
 from buildcheck.analysis.loader.inputs import Group, open_search_path
 from buildcheck.analysis.loader.inspection import Inspection
 from buildcheck.analysis.loader.layout import Images, Layout

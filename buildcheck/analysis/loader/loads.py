@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from buildcheck.analysis.loader.graph import DependencyChain, Fault, Node, chains
-from buildcheck.analysis.loader.packages import PackageLocation
-from buildcheck.analysis.loader.process import Process
-from buildcheck.analysis.loader.startup.session import Session
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.packages import PackageLocation
+    from buildcheck.analysis.loader.process import Process
+    from buildcheck.analysis.loader.startup.session import Session
 
 
 @dataclass(frozen=True, eq=False)

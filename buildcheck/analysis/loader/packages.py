@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.layout import BINARY_SUFFIXES, Layout
@@ -16,8 +16,10 @@ from buildcheck.environment.distributions import (
     installed_distributions,
     recorded_files,
 )
-from buildcheck.environment.interpreter import Interpreter
-from buildcheck.machine.base import Machine
+
+if TYPE_CHECKING:
+    from buildcheck.environment.interpreter import Interpreter
+    from buildcheck.machine.base import Machine
 
 # A folder such as torch\lib has no __init__.py, so its package is looked for this far above the input.
 _LEVELS_ABOVE_INPUT = 3

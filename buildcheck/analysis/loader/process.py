@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections import deque
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from buildcheck.analysis.loader.graph import (
     API_SET,
@@ -19,11 +20,13 @@ from buildcheck.analysis.loader.graph import (
     SearchDirectory,
     mark_broken,
 )
-from buildcheck.analysis.loader.layout import Layout
 from buildcheck.analysis.loader.system import System, is_api_set, is_known_dll, ships_with_windows
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import Interpreter, runtime_named
 from buildcheck.formats.pe.image import Exports, Image, Symbol
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.layout import Layout
 
 # LoadLibraryEx's flags.
 PLAIN, ALTERED_PATH = 0, 0x8

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from buildcheck.analysis.loader.grouping import grouped
-from buildcheck.analysis.loader.inputs import Input
 from buildcheck.core import paths
 from buildcheck.environment.distributions import Distribution, installed_distributions
 from buildcheck.environment.records import changed_files, read_record
-from buildcheck.machine.base import Machine
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.inputs import Input
+    from buildcheck.machine.base import Machine
 
 # PyInstaller and cx_Freeze copy a distribution's metadata, and only those of its files that the program needs.
 FROZEN_LIBRARIES = ("base_library.zip", "library.zip")

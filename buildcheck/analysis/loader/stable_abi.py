@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import runtime_named
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.loads import Problem
 
 _TAG = re.compile(r"\bcp3(\d{1,2})(?:\.\w+)*-abi3")
 

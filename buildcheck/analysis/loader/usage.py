@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.import_sites import import_statements
 from buildcheck.analysis.loader.module_names import module_name
-from buildcheck.analysis.loader.packages import PackageLocation
 from buildcheck.analysis.loader.system import is_compiler_runtime
 from buildcheck.core import paths
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.packages import PackageLocation
 
 _LOADS_A_MODULE = ("spec_from_file_location", "ExtensionFileLoader", "load_dynamic")
 # What code adds to a library's name for one system: libfoo-64, foo_x64, foo-1.2, foo-release.
@@ -122,7 +125,7 @@ def importers_of(context: LoadContext, path: str) -> Iterator[PackageLocation]:
     if owner := context.ownership.of(path):
         names += (file.partition("/")[0] for file in context.ownership.files_of(owner, (".py",)))
     for name in dict.fromkeys(name.removesuffix(".libs").removesuffix(".py") for name in names):
-        place = PackageLocation(site, (name,))
+        place = context.places[path]._replace(parts=(name,))
         files = [*context.python_files(place), *filter(None, [context.layout.file_in(site, f"{name}.py")])]
         if name != stem and any(stem in context.sources.text(file) for file in files):
             yield place

@@ -10,12 +10,7 @@ from typing import NamedTuple, Protocol
 import pefile
 
 from buildcheck.formats.pe.foreign import describe_foreign
-from buildcheck.formats.pe.image import BadImage
-
-# Far above any real file: torch_cpu.dll has 60,000 exports, whose names fill 10 MB.
-MAX_SYMBOLS = 1 << 20
-MAX_NAME_BYTES = 1 << 16
-MAX_TOTAL_NAME_BYTES = 1 << 26
+from buildcheck.formats.pe.image import MAX_NAME_BYTES, MAX_SYMBOLS, MAX_TOTAL_NAME_BYTES, BadImage, corrupt
 
 _START_BYTES = 4096
 _USUAL_NAME_BYTES = 256
@@ -41,10 +36,6 @@ def _section(header: pefile.Structure) -> _Section:
     size_in_memory = (max(header.Misc_VirtualSize, header.SizeOfRawData) + 0xFFF) & ~0xFFF
     size_in_file = header.SizeOfRawData if header.PointerToRawData else 0
     return _Section(header.VirtualAddress, size_in_memory, header.PointerToRawData, size_in_file)
-
-
-def corrupt(what: str) -> BadImage:
-    return BadImage("corrupt", f"is damaged: {what}")
 
 
 class FileBytes:

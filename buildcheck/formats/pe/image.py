@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 # A name, with each byte as one character, or an ordinal.
 Symbol = str | int
+# Far above any real file: torch_cpu.dll has 60,000 exports, whose names fill 10 MB.
+MAX_SYMBOLS = 1 << 20
+MAX_NAME_BYTES = 1 << 16
+MAX_TOTAL_NAME_BYTES = 1 << 26
 
 
 class BadImage(Exception):
@@ -16,6 +20,10 @@ class BadImage(Exception):
     def __init__(self, kind: str, description: str) -> None:
         super().__init__(description)
         self.kind = kind
+
+
+def corrupt(what: str) -> BadImage:
+    return BadImage("corrupt", f"is damaged: {what}")
 
 
 class Import(NamedTuple):

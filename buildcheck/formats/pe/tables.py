@@ -8,16 +8,19 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from buildcheck.formats.pe.headers import MAX_SYMBOLS, PeFile, Stream, corrupt
-from buildcheck.formats.pe.image import BadImage, Exports, Image, Import, Symbol
+from buildcheck.formats.pe.image import MAX_SYMBOLS, BadImage, Exports, Image, Import, Symbol, corrupt
+
+if TYPE_CHECKING:
+    from buildcheck.formats.pe.headers import PeFile, Stream
 
 MAX_DLLS = 4096
 _EXPORTS, _IMPORTS, _LOAD_CONFIG, _DELAY_IMPORTS, _CLR = 0, 1, 10, 13, 14
 
 
 def read_image(stream: Stream) -> Image:
-    file = PeFile(stream)
+    file = _open(stream)
     delay_imports: tuple[Import, ...] = ()
     flags, is_hybrid, is_managed = 0, False, False
     imports, exports = tuple(_imports(file)), _exports(file)
@@ -42,7 +45,13 @@ def read_image(stream: Stream) -> Image:
 
 
 def read_architecture(stream: Stream) -> str:
-    return PeFile(stream).arch
+    return _open(stream).arch
+
+
+def _open(stream: Stream) -> PeFile:
+    from buildcheck.formats.pe.headers import PeFile  # pefile is slow to import, and `log` reads no binary.
+
+    return PeFile(stream)
 
 
 def _dll_name(raw: str) -> str:

@@ -25,7 +25,6 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 )
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.analysis.targets.hooks import target_check
@@ -41,6 +40,7 @@ from buildcheck.rules.loading.python_mismatch import mismatch_findings
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import RefusedLoad
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.loader.loads import Problem
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
     from buildcheck.analysis.targets.installation import Installation

@@ -23,7 +23,6 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.graph import CALLER, Fault, Node, chains
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.inspection import fault_findings
 from buildcheck.analysis.loader.loads import Load, Problem, reached
 from buildcheck.analysis.loader.process import PLAIN, Process
 from buildcheck.analysis.loader.system import ships_with_windows
@@ -40,6 +39,8 @@ if TYPE_CHECKING:
 
 @failed_import
 def crash_at_a_delay_load(failure: ImportFailure) -> Iterator[Finding]:
+    from buildcheck.analysis.loader.inspection import fault_findings
+
     context, replay, trace = failure.context, failure.replay, failure.replay.trace
     if not (trace.crash and trace.crash.wanted and trace.loads):
         return

@@ -32,14 +32,12 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.graph import CALLER
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, explain_load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.wording import listed
-from buildcheck.environment.distributions import Distribution
 from buildcheck.knowledge import loader_messages as windows
 from buildcheck.knowledge.dll_owners import owner_of, product_of, shipped_with
 from buildcheck.knowledge.package_loading import INCOMPLETE_RELEASES, incomplete_release, is_in_cuda_builds_only
@@ -49,7 +47,9 @@ if TYPE_CHECKING:
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.diagnosis.shipping import ExternalDependency
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.loader.loads import Problem
     from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.environment.distributions import Distribution
 
 RULE = Rule(
     follows_from=("cuda-dll-missing", "cudnn-dll-missing", "install-damaged", "python-mismatch", "torch-mismatch"),

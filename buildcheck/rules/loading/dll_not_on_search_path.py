@@ -27,7 +27,6 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 )
 from buildcheck.analysis.loader.diagnosis.missing import why_it_may_be_found
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.wording import listed
@@ -35,6 +34,7 @@ from buildcheck.core.wording import listed
 if TYPE_CHECKING:
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.loader.loads import Problem
 
 
 @load_check("DLLs", stage="faults")

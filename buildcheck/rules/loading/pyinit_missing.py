@@ -23,7 +23,6 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     location_of,
 )
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Load
 from buildcheck.analysis.loader.module_names import linked_runtime
 from buildcheck.analysis.loader.usage import is_leftover, is_loaded_by_path
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
@@ -33,7 +32,6 @@ from buildcheck.core.findings import Finding, Fix, Location, Severity
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import listed
-from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.pe.demangle import readable
 
 if TYPE_CHECKING:
@@ -41,10 +39,12 @@ if TYPE_CHECKING:
 
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.loader.loads import Load
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import Diagnostic
     from buildcheck.analysis.sources.inits import MissingInit
     from buildcheck.analysis.sources.reach import Sources
+    from buildcheck.environment.interpreter import Interpreter
 
 RULE = Rule(follows_any_failure=True)
 

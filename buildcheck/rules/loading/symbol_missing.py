@@ -22,8 +22,6 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.diagnosis.symbols import hidden_copy, lacking_by_cause, lacking_finding
 from buildcheck.analysis.loader.graph import SYSTEM
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.inspection import fault_findings
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.loader.stable_abi import tag_that_rules_out
 from buildcheck.analysis.loader.system import ships_with_windows
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, load_error
@@ -41,6 +39,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import ImportFailure, RefusedLoad
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.loader.loads import Problem
     from buildcheck.analysis.logs.context import LogContext
 
 RULE = Rule(follows_from=("distribution-conflict", "install-damaged", "torch-mismatch"))
@@ -67,6 +66,8 @@ def refused_for_a_symbol(refused: RefusedLoad) -> Finding:
 @failed_import
 def call_of_a_wine_stub(failure: ImportFailure) -> list[Finding]:
     """Where Windows refuses a file that lacks a function, Wine loads it, and raises this at the call."""
+    from buildcheck.analysis.loader.inspection import fault_findings
+
     return fault_findings(failure.context, failure.recent_loads) if failure.status == 0x80000100 else []
 
 

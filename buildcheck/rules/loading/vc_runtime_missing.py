@@ -22,10 +22,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     leading,
 )
 from buildcheck.analysis.loader.hooks import load_check
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
-from buildcheck.analysis.logs.matching import Cause
-from buildcheck.core.findings import Finding
 from buildcheck.core.wording import listed
 from buildcheck.knowledge import loader_messages as windows
 from buildcheck.knowledge.dll_owners import Owner, owner_of
@@ -33,6 +30,9 @@ from buildcheck.knowledge.dll_owners import Owner, owner_of
 if TYPE_CHECKING:
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.inspection import Inspection
+    from buildcheck.analysis.loader.loads import Problem
+    from buildcheck.analysis.logs.matching import Cause
+    from buildcheck.core.findings import Finding
 
 
 @load_error(windows.MODULE)

@@ -53,11 +53,6 @@ def test_stray_wheel_among_binaries_is_left_alone(cli_report, tmp_path):
     assert cli_report("inspect", write_files(tmp_path, PACKAGE | {WHEEL: ""}))["status"] == 0
 
 
-def test_stable_abi_wheel_must_not_link_one_python(cli_report, tmp_path):
-    wheel = write_zip(tmp_path / "pkg-1.0-cp39-abi3-win_amd64.whl", {"pkg/_core.pyd": module()})
-    assert rules(cli_report("inspect", wheel)) == ["python-mismatch"]
-
-
 def test_single_module_is_judged_with_its_packages_start_up_code(cli_report, tmp_path):
     init = "import os\nos.add_dll_directory(os.path.join(os.path.dirname(__file__), '..', 'pkg.libs'))"
     files = {"pkg/__init__.py": init, "pkg/lib/_core.pyd": module(HELPER, python="python3.dll")}

@@ -28,10 +28,15 @@ def test_cxx_linkage_is_recognised():
     assert commands(finding) == ['extern "C" __declspec(dllexport) PyObject *PyInit__core(void)']
 
 
+def inspect_build(files):
+    """Outside any environment, so that nothing says which Python it is for."""
+    return inspect({f"C:\\build\\{name}": data for name, data in files.items()}, "C:\\build", python=None)
+
+
 def test_export_hook_needs_python_3_15():
     assert verdicts(inspect({CORE: module(init="PyModExport__core")})) == [("error", "pyinit-missing")]
     newer = {"pkg/_core.cp315-win_amd64.pyd": module(init="PyModExport__core", python="python315.dll")}
-    assert verdicts(inspect(newer, python=None)) == []
+    assert verdicts(inspect_build(newer)) == []
 
 
 def test_module_that_is_named_dll():
@@ -75,8 +80,8 @@ def test_module_for_another_python_beside_the_right_one_is_a_note(other):
 
 def test_without_a_named_python_each_module_is_judged_for_its_own():
     mixed = {CORE: module(), "pkg/old.cp311-win_amd64.pyd": module(init="PyInit_old", python="python311.dll")}
-    assert verdicts(inspect(mixed, python=None)) == [("warning", "python-mismatch")]
-    assert verdicts(inspect({CORE: module(python="python311.dll")}, python=None)) == [("error", "python-mismatch")]
+    assert verdicts(inspect_build(mixed)) == [("warning", "python-mismatch")]
+    assert verdicts(inspect_build({CORE: module(python="python311.dll")})) == [("error", "python-mismatch")]
 
 
 @pytest.mark.parametrize(

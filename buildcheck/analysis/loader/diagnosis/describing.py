@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.grouping import grouped as grouped
-from buildcheck.analysis.loader.loads import Load, Problem
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location, Severity
 from buildcheck.core.steps import RenameFile
 from buildcheck.core.wording import counted, listed, shortened
 from buildcheck.formats.pe.demangle import readable
-from buildcheck.formats.pe.image import Symbol
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.loads import Load, Problem
+    from buildcheck.formats.pe.image import Symbol
 
 _CHAINS_SHOWN = 16
 _LONGEST_CHAIN = 12

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.describing import leading
 from buildcheck.analysis.loader.diagnosis.shipping import ExternalDependency, external_dependency
 from buildcheck.analysis.loader.diagnosis.uncertainty import NEAREST_COPIES, Uncertainty
 from buildcheck.analysis.loader.grouping import grouped
-from buildcheck.analysis.loader.loads import Load, Problem
 from buildcheck.analysis.loader.system import is_compiler_runtime
 from buildcheck.core import paths
 from buildcheck.environment.interpreter import runtime_named
 from buildcheck.knowledge.dll_owners import owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.loads import Load, Problem
 
 
 class MissingCause(NamedTuple):

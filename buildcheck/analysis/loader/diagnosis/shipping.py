@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from buildcheck.environment.requirements import requirement_on
-from buildcheck.analysis.loader.context import LoadContext
-from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
-from buildcheck.analysis.loader.loads import Load
 from buildcheck.core.findings import Fix
 from buildcheck.environment.distributions import Distribution, canonical_name
 from buildcheck.environment.installers import install_command
+from buildcheck.environment.requirements import requirement_on
 from buildcheck.knowledge.dll_owners import Owner, owner_of
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.diagnosis.uncertainty import Uncertainty
+    from buildcheck.analysis.loader.loads import Load
 
 
 class ExternalDependency(NamedTuple):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
@@ -13,10 +13,13 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     shown_symbol,
 )
 from buildcheck.analysis.loader.grouping import grouped
-from buildcheck.analysis.loader.loads import Problem
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.wording import counted, first_of, listed, shortened
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.loads import Problem
+    from buildcheck.core.findings import Finding, Fix
 
 _SYMBOLS_SHOWN = 5
 

@@ -7,19 +7,22 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from glob import escape
+from typing import TYPE_CHECKING
 
-from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.diagnosis.import_sites import import_statements, inside_try, tries_listed_module
 from buildcheck.analysis.loader.loads import Load, Problem, problems_of
 from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.loader.packages import PackageLocation
 from buildcheck.analysis.loader.recorded import FROZEN_LIBRARIES
 from buildcheck.analysis.loader.startup.mentions import loader_aliases, names_a_loader
-from buildcheck.analysis.loader.startup.session import Session
 from buildcheck.analysis.loader.usage import importers_of
 from buildcheck.core import paths
 from buildcheck.environment.distributions import canonical_name
 from buildcheck.formats.python.values import GAP
+
+if TYPE_CHECKING:
+    from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.startup.session import Session
 
 # Of the copies of a DLL, so many are looked into: each means reading a package's sources.
 NEAREST_COPIES = 4
