@@ -35,17 +35,17 @@ BACKENDS = {
 # Hatch's build hooks that compile nothing.
 PURE_HATCH_HOOKS = frozenset(("vcs", "version", "jupyter-builder", "babel", "gettext", "autorun"))
 # Build requirements that compile code through setuptools' hooks, with nothing in setup.py to show it.
-COMPILING_PLUGINS = frozenset(("extension-helpers", "setuptools-golang", "pbr", "setuptools-zig", "mypy", "nuitka"))
+COMPILING_PLUGINS = frozenset(("extension-helpers", "setuptools-golang", "pbr", "setuptools-zig"))
 # From this release on, maturin's backend downloads Rust where there is none, unless the variable is set.
 MATURIN_FETCHES_RUST = "1.8.4"
 MATURIN_NO_FETCH_VARIABLE = "MATURIN_NO_INSTALL_RUST"
 # Needed while building, and never fetched unless the project lists it: by the module's name, its distribution's.
-BUILD_TIME_MODULES = {"numpy": "numpy", "Cython": "cython", "pybind11": "pybind11"}
+BUILD_TIME_MODULES = {"torch": "torch", "numpy": "numpy", "Cython": "cython", "pybind11": "pybind11"}
 
 # In lower case. What find_package() or dependency() finds in the compiler, in Windows, or among the build requirements.
 ALWAYS_FOUND = (
-    *("python", "python2", "python3", "pythoninterp", "pythonlibs", "pythonextensions", "numpy", "cython", "f2py"),
-    *("pybind11", "nanobind", "pythran", "threads", "openmp", "opengl", "m", "dl", "odbc"),
+    *("numpy", "cython", "f2py", "pybind11", "nanobind", "pythran"),
+    *("threads", "openmp", "opengl", "m", "dl", "odbc"),
 )
 # In lower case, the packages of CMake's that are programs.
 CMAKE_TOOL_PACKAGES = {

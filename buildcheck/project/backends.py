@@ -5,12 +5,9 @@ from __future__ import annotations
 from buildcheck.core.findings import Location
 from buildcheck.formats.toml import Table
 from buildcheck.knowledge.build_packages import BACKENDS, PURE_HATCH_HOOKS, Backend
-from buildcheck.machine.base import Machine
 from buildcheck.project.description import Description, TooLong
 from buildcheck.project.folders import has_native_sources
 from buildcheck.project.metadata import read_metadata
-from buildcheck.project.options import BuildOptions
-from buildcheck.project.setup_script.model import BuildHost
 
 _SETUPTOOLS = BACKENDS["setuptools"]
 # For a folder that is no Python package.
@@ -21,9 +18,8 @@ _BY_FILE = {
 }
 
 
-def describe_project(machine: Machine, folder: str, host: BuildHost, options: BuildOptions) -> Description:
-    """None of the project's code is run. Each reader is imported only for a project of its kind."""
-    description = Description(machine, folder, host, options)
+def describe_project(description: Description) -> Description:
+    """Fill an empty description in. None of the project's code is run, and only its own kind of reader is imported."""
     pyproject = description.read_toml(description.path("pyproject.toml"))
     backend, description.build_file = _backend(description, pyproject)
     description.backend, description.build_system = backend
@@ -80,7 +76,7 @@ def _may_compile(description: Description, pyproject: Table) -> bool:
 
 
 def _read_setuptools(description: Description, pyproject: Table) -> None:
-    from buildcheck.project.setuptools import read_setuptools
+    from buildcheck.project.setuptools.reading import read_setuptools
 
     if (
         description.has("setup.py")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,11 +15,12 @@ from buildcheck.core import paths
 from buildcheck.core.findings import Location
 from buildcheck.core.wording import shortened
 from buildcheck.formats.toml import Table, TomlError, parse_toml
+from buildcheck.knowledge.native_libraries import library_with_header
 from buildcheck.machine.base import Machine
 from buildcheck.project.model import Bound, ConfigureStep, Need, Refusal
 from buildcheck.project.options import BuildOptions
 from buildcheck.project.setup_script.model import BuildHost
-from buildcheck.project.targets import Plan
+from buildcheck.project.targets import Plan, Target
 
 MAX_BUILD_FILE_BYTES = 2 << 20
 # The name of the need that stands for the CUDA toolkit.
@@ -29,6 +31,7 @@ _SETS_ARCHITECTURES = re.compile(r"TORCH_CUDA_ARCH_LIST|-gencode|--generate-code
 _CMAKE_CHOICES = ("CMAKE_GENERATOR", "CMAKE_GENERATOR_TOOLSET")
 _OTHER_TOOLCHAIN = re.compile(r"(?i)mingw|msys|unix|clang|llvm|intel")
 _NOT_THE_PROJECTS = frozenset((".git", ".tox", ".nox", ".venv", "venv", "site-packages", "node_modules", "__pycache__"))
+_HEADERS_OF_A_COPY = 5
 _MOST_FOLDERS = 3000
 _MOST_STEPS = 400_000
 
@@ -56,8 +59,10 @@ class Description:
 
     machine: Machine
     folder: str
-    host: BuildHost
-    options: BuildOptions
+    host: BuildHost = field(default_factory=BuildHost)
+    options: BuildOptions = field(default_factory=BuildOptions)
+    # Whether the machine that would build it has no sign of a tool or a library.
+    lacks: Callable[[Need], bool] = lambda need: False
 
     build_system: str = ""
     backend: str = ""
@@ -66,6 +71,8 @@ class Description:
     # Each one's range of versions, by its canonical name.
     build_requirements: dict[str, str] = field(default_factory=dict)
     plan: Plan = field(default_factory=Plan)
+    # The extensions that the build cannot do without. One with a doubt may not be built.
+    extensions: list[Target] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list)
     bounds: list[Bound] = field(default_factory=list)
     # Files and folders that the build reads, by their absolute paths.
@@ -85,6 +92,8 @@ class Description:
     compiler: str = ""
     # Folders of headers and libraries that every extension is given.
     search_folders: list[str] = field(default_factory=list)
+    # The folders in the variables that setup.py reads.
+    named_folders: list[str] = field(default_factory=list)
     sets_architectures: bool = False
     sets_vsenv: bool = False
     sets_use_sdk: bool = False
@@ -127,6 +136,23 @@ class Description:
                 entries.clear()  # An environment, whatever it is called. This also keeps the walk out of it.
             files += (paths.join(parent, entry.name) for entry in entries if not entry.is_folder)
         return files
+
+    @cached_property
+    def bundled(self) -> set[str]:
+        """The libraries of which the project has headers. A binding's own, in a folder of that name, are few."""
+        names: Counter[str] = Counter()
+        for path in self.files:
+            if paths.suffix(path) in (".h", ".hpp"):
+                name = paths.name(path)
+                if library := library_with_header(name):
+                    names[library.name] += _HEADERS_OF_A_COPY
+                elif library := library_with_header(f"{paths.name(paths.parent(path))}/{name}"):
+                    names[library.name] += 1
+        return {name for name, count in names.items() if count >= _HEADERS_OF_A_COPY}
+
+    @property
+    def fetched_requirements(self) -> Collection[str]:
+        return () if self.options.is_isolated is False else self.build_requirements
 
     def path(self, *parts: str) -> str:
         return paths.join(self.folder, *parts)
@@ -193,7 +219,7 @@ class Description:
                 self.bounds.append(wanted)
         elif wanted.name == CUDA:
             self._set_cuda(wanted.place, is_certain=is_certain)
-        else:
+        elif is_certain or wanted.is_certain:  # One that is doubtful twice over would be noise.
             self.needs.append(replace(wanted, is_certain=is_certain and wanted.is_certain))
 
     def compiles_cuda(self, at: Location, *, is_certain: bool = True) -> None:
@@ -218,9 +244,9 @@ class Description:
     def stop(self, message: str, at: Location) -> None:
         """The build ends here with an error. The conditions that led here tell what it wants."""
         guards = self._guards
-        unmet = next((guard.unmet for guard in reversed(guards) if guard.unmet), None)
-        if unmet:
-            self.require(unmet)
+        nearest = next((guard for guard in reversed(guards) if guard.unmet or not guard.is_certain), None)
+        if nearest and nearest.unmet:
+            self.require(nearest.unmet)
         elif guards and guards[-1].absent_path:
             self.reads(guards[-1].absent_path, at)
         elif self.is_certain and guards and guards[-1].tests_platform:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from buildcheck.core.findings import Location
 from buildcheck.knowledge.build_packages import ALWAYS_FOUND
-from buildcheck.knowledge.build_tools import known_tool
+from buildcheck.knowledge.build_tools import known_tool, tool_named
 from buildcheck.knowledge.native_libraries import library_called
 from buildcheck.project.description import CUDA, Description
 from buildcheck.project.model import Need
@@ -16,7 +16,7 @@ CUDNN = "cudnn"
 
 def package_need(description: Description, name: str, at: Location, folders: tuple[str, ...] = ()) -> Need | None:
     """For find_package(), dependency() or pkg-config. None for what every build has."""
-    if name.lower() in ALWAYS_FOUND:
+    if name.lower() in ALWAYS_FOUND or name.lower().startswith("python"):
         return None
     if name.lower() in (CUDA, "cudatoolkit"):
         return description.new_need("tool", CUDA, at)
@@ -35,3 +35,22 @@ def program_need(description: Description, name: str, at: Location, folders: tup
     if tool := known_tool(name):
         return description.new_need("tool", tool.name, at, folders)
     return None
+
+
+def is_fetched(description: Description, need: Need) -> bool:
+    """Whether a build requirement brings it."""
+    if need.kind in ("tool", "package"):
+        name = tool_named(need.name).pypi if need.kind == "tool" else need.name
+        return name in description.fetched_requirements
+    library = library_called(need.name)
+    names = library.pypi if library else (need.name.lower().replace("_", "-"),)
+    return need.kind != "submodule" and not description.build_requirements.keys().isdisjoint(names)
+
+
+def is_found(description: Description, need: Need) -> bool | None:
+    """What the build's own search for it would answer. False only if there is no sign of it on the machine."""
+    if need.name == CUDA:
+        return None if description.host.cuda_home is None else bool(description.host.cuda_home)
+    if not need.is_certain or need.name == CUDNN or is_fetched(description, need) or need.name in description.bundled:
+        return None
+    return False if description.lacks(need) else None

@@ -55,6 +55,8 @@ class Need:
     folders: tuple[str, ...] = ()
     # Of a library, the file that the compiler or the linker is asked for; "" if CMake or Meson looks for it.
     wanted: str = ""
+    # Whether the build has a search of its own, which may find it wherever it is installed.
+    is_searched_for: bool = False
     # A sentence for the report, such as why the need is not certain.
     note: str = ""
 

@@ -8,10 +8,9 @@ from buildcheck.core import paths
 from buildcheck.machine.base import Machine
 from buildcheck.project.backends import describe_project
 from buildcheck.project.compile_commands import MAX_DATABASE_BYTES, read_database
+from buildcheck.project.description import Description
 from buildcheck.project.folders import is_beside_the_build, is_for_another_platform
-from buildcheck.project.options import BuildOptions
 from buildcheck.project.selection import Selection
-from buildcheck.project.setup_script.model import BuildHost
 from buildcheck.project.targets import Plan, UnreadableBuildFile
 from buildcheck.project.tree import Tree
 
@@ -44,7 +43,7 @@ def read_plan(tree: Tree, selection: Selection) -> Plan:
     is_project = any(paths.parent(path) == tree.root and not path.endswith(".json") for path in files)
     for folder in dict.fromkeys([tree.root, *folders] if is_project else folders):
         is_nested = is_project and folder != tree.root
-        description = describe_project(tree.machine, folder, BuildHost(), BuildOptions())
+        description = describe_project(Description(tree.machine, folder))
         (tree.not_text if is_nested else tree.unread).update(description.unread)
         found = description.plan
         if is_nested:

@@ -6,18 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from buildcheck.core import paths
-from buildcheck.knowledge.build_tools import tool_named
-from buildcheck.knowledge.native_libraries import library_called, library_with_header
-from buildcheck.machine.base import Machine
 from buildcheck.machine.holders import held_files
 from buildcheck.project.backends import describe_project
 from buildcheck.project.cmake_cache import find_cache
 from buildcheck.project.description import Description
 from buildcheck.project.folders import COMPILED_SUFFIXES
-from buildcheck.project.lookups import CUDNN
+from buildcheck.project.lookups import CUDNN, is_fetched
 from buildcheck.project.model import HeldFile, Need, Project
-from buildcheck.project.options import BuildOptions
-from buildcheck.project.setup_script.model import BuildHost
 from buildcheck.project.source_needs import SourceNeeds, checkout_root
 from buildcheck.project.tree import Tree
 
@@ -25,8 +20,10 @@ _BUILD_FOLDERS = ("build/", "_skbuild/", "out/")
 _MOST_MODULES = 500
 
 
-def read_project(machine: Machine, folder: str, host: BuildHost, options: BuildOptions) -> Project:
-    description = describe_project(machine, folder, host, options)
+def read_project(description: Description) -> Project:
+    """`description` is an empty one, which says where the project is and what would build it."""
+    describe_project(description)
+    machine, folder, options = description.machine, description.folder, description.options
     cache = find_cache(machine, folder) if description.keeps_cmake_cache else None
     if not description.build_system:
         system, file = ("cmake", "CMakeCache.txt") if cache else ("", "")
@@ -87,30 +84,11 @@ def _own_needs(description: Description, needs: Iterable[Need]) -> list[Need]:
         key = (need.kind, need.name, need.wanted if need.kind == "library" else "")
         if key not in distinct or need.is_certain > distinct[key].is_certain:
             distinct[key] = need
-    kept = [need for need in distinct.values() if not _is_fetched(description, need)]
-    if not any(need.kind == "library" for need in kept):
-        return kept
-    endings = (
-        "/".join(description.relative(path).split("/")[-count:])
-        for path in description.files
-        if paths.suffix(path) in (".h", ".hpp")
-        for count in (1, 2)
-    )
-    bundled = {library.name for library in map(library_with_header, endings) if library}
     note = "The project has a copy of its own, which the build may use."
     return [
-        replace(need, is_certain=False, note=note) if need.kind == "library" and need.name in bundled else need
-        for need in kept
+        replace(need, is_certain=False, note=note)
+        if need.kind == "library" and need.name in description.bundled
+        else need
+        for need in distinct.values()
+        if not is_fetched(description, need)
     ]
-
-
-def _is_fetched(description: Description, need: Need) -> bool:
-    required = description.build_requirements.keys()
-    if need.kind == "tool":
-        return description.options.is_isolated is not False and tool_named(need.name).pypi in required
-    if need.kind == "package":
-        return description.options.is_isolated is not False and need.name in required
-    library = library_called(need.name)
-    return need.kind != "submodule" and not required.isdisjoint(
-        library.pypi if library else (need.name.lower().replace("_", "-"),)
-    )

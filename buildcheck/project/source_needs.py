@@ -20,6 +20,7 @@ from buildcheck.project.tree import Tree
 _CYTHON_HEADER = re.compile(r"""(?m)^cdef +extern +from +["']<?([^"'<>\n]+)>?["']""")
 _CYTHON_IMPORT = re.compile(r"""(?m)^(?:from +([\w.]+) +cimport|cimport +([\w.]+)|include +["']([^"'\n]+)["'])""")
 _SWIG_HEADER = re.compile(r"""(?m)^#include *[<"]([^>"\n]+)[>"]""")
+_ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".lib")
 _SUBMODULE_PATH = re.compile(r"""(?mi)^[ \t]*path[ \t]*=[ \t]*"?([^"\n;#]*[^"\s;#])""")
 # Headers that come with Python, a build requirement or CUDA.
 _SUPPLIED_HEADER = re.compile(
@@ -33,10 +34,9 @@ class SourceNeeds:
 
     def libraries(self) -> Iterator[Need]:
         """Of Extensions only: CMake and Meson look for their libraries by name."""
-        for target in self._description.plan.targets:
-            if target.is_extension and not target.is_optional:
-                yield from self._headers(target)
-                yield from self._linked(target)
+        for target in self._description.extensions:
+            yield from self._headers(target)
+            yield from self._linked(target)
 
     def _headers(self, target: Target) -> Iterator[Need]:
         for header, at in self._unresolved(target):
@@ -53,13 +53,17 @@ class SourceNeeds:
                 )
 
     def _qualified(self, need: Need, target: Target, folders: str) -> Need:
-        need = replace(need, folders=(*need.folders, *self._description.search_folders))
-        if self._description.fetches:
+        description = self._description
+        need = replace(need, folders=(*need.folders, *description.search_folders), is_certain=not target.doubt)
+        if folders in target.incomplete:
+            need = replace(need, folders=(*need.folders, *description.named_folders), is_searched_for=True)
+        if description.fetches:
             return replace(need, is_certain=False, note="setup.py downloads something, which may be this.")
-        if target.doubt or folders in target.incomplete:
-            return replace(
-                need, is_certain=False, note="setup.py may look for it in places that only running it would tell."
-            )
+        if any(
+            path.lower().endswith(_ARCHIVES) and need.name.removeprefix("lib") in paths.name(path).lower()
+            for path in description.files
+        ):
+            return replace(need, is_certain=False, note="The project has an archive of it, which the build may unpack.")
         return need
 
     def _unresolved(self, target: Target) -> Iterator[tuple[str, Location]]:
@@ -107,7 +111,8 @@ class SourceNeeds:
                     yield replace(use, kind="submodule", name=name)
 
     def _included_from(self, submodule: str) -> Iterator[Location]:
-        for target in self._description.plan.targets:
+        others = (target for target in self._description.plan.targets if not target.is_extension)
+        for target in (*self._description.extensions, *others):
             is_searched = any(paths.relative(each, submodule) is not None for each in target.include_folders)
             if target.doubt or not (is_searched or target.is_extension):
                 continue

@@ -47,8 +47,6 @@ class Target:
     links_objects: bool = False
     is_extension: bool = True
     is_clang: bool = False
-    # The build goes on if it fails.
-    is_optional: bool = False
     # Of a target of CMake's or Meson's.
     name: str = ""
 

@@ -15,12 +15,13 @@ from buildcheck.environment.gather.graphics import gather_graphics
 from buildcheck.environment.gather.msvc import gather_msvc
 from buildcheck.environment.gather.python import gather_python
 from buildcheck.environment.gather.settings import gather_settings
-from buildcheck.environment.gather.supplies import PROGRAM_SUFFIXES, gather_supplies
+from buildcheck.environment.gather.supplies import PROGRAM_SUFFIXES, SupplySearch
 from buildcheck.environment.gather.system import gather_system
 from buildcheck.environment.gather.tools import distinct
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.knowledge import torch as known_torch
 from buildcheck.machine.base import Machine
+from buildcheck.project.description import Description
 from buildcheck.project.options import BuildOptions
 from buildcheck.project.reading import read_project
 from buildcheck.project.setup_script.model import BuildHost
@@ -59,17 +60,18 @@ def with_project(machine: Machine, facts: Facts, folder: str, options: BuildOpti
     """The machine's facts, with those of the project in `folder`."""
     working_on("reading the project")
     unknown = dict(facts.unknown)
-    host = _build_host(machine, facts)
     if options.is_isolated is None and any(map(facts.variable, ("PIP_NO_BUILD_ISOLATION", "UV_NO_BUILD_ISOLATION"))):
         options = replace(options, is_isolated=False)
-    project = _guarded(machine, unknown, "project", lambda: read_project(machine, folder, host, options))
+    search = SupplySearch(machine, facts)
+    description = Description(machine, folder, _build_host(machine, facts), options, search.lacks)
+    project = _guarded(machine, unknown, "project", lambda: read_project(description))
     cuda = facts.cuda
     if project and (project.cache or project.cmake_arguments):  # They may name a toolkit or a host compiler.
         python = facts.python.interpreter
         cuda = _guarded(machine, unknown, "cuda", lambda: gather_cuda(machine, python, facts.settings, project))
     supplies = None
     if project:
-        supplies = _guarded(machine, unknown, "supplies", lambda: gather_supplies(machine, facts, project))
+        supplies = _guarded(machine, unknown, "supplies", lambda: search.supplies(project))
     return replace(facts, project=project, supplies=supplies, cuda=cuda, unknown=unknown)
 
 

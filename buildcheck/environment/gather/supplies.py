@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
 from buildcheck.core import paths
 from buildcheck.environment.distributions import find_distribution
@@ -36,16 +38,6 @@ _PACKAGE_FILES = (
 )
 
 
-def gather_supplies(machine: Machine, facts: Facts, project: Project) -> Supplies:
-    if not project.needs:
-        return Supplies()
-    search = _Search(machine, facts)
-    finders = {"tool": search.tool, "header": search.file, "library": search.library, "package": search.package}
-    supplies = tuple(finders[need.kind](need) if need.kind in finders else Supply() for need in project.needs)
-    asks_rust = project.allowed("rust") and any(need.name == "rust" for need in project.needs)
-    return Supplies(supplies, search.vcpkg_root, _rust_version(machine) if asks_rust else "")
-
-
 def _rust_version(machine: Machine) -> str:
     if (rustc := machine.which("rustc.exe")) is None:
         return ""
@@ -56,15 +48,39 @@ def _rust_version(machine: Machine) -> str:
     return found[1].decode() if found else ""
 
 
-class _Search:
+class SupplySearch:
     def __init__(self, machine: Machine, facts: Facts) -> None:
         self._machine, self._python = machine, facts.python.interpreter
         self._studios = [install.root for install in facts.msvc.installs] if facts.msvc else []
         self._path = [each for each in distinct(facts.settings.path) if each not in facts.settings.absent_path_folders]
         homes = distinct([self._python.prefix, self._python.base_prefix])
         self._python_prefixes = [*homes, *(paths.join(home, "Library") for home in homes)]
-        vcpkg = [*self._folders(_VCPKG_FOLDERS), *self._path]
-        self.vcpkg_root = next((each for each in vcpkg if machine.is_file(paths.join(each, ".vcpkg-root"))), "")
+        self._found: dict[Need, Supply] = {}
+
+    def supplies(self, project: Project) -> Supplies:
+        needs = project.needs or ()
+        asks_rust = project.allowed("rust") and any(need.name == "rust" for need in needs)
+        return Supplies(
+            found=tuple(map(self._supply, needs)),
+            vcpkg_root=self._vcpkg_root if any(need.kind in ("header", "library") for need in needs) else "",
+            rust_version=_rust_version(self._machine) if asks_rust else "",
+        )
+
+    def lacks(self, need: Need) -> bool:
+        supply = self._supply(need)
+        return not (supply.is_reachable if need.kind == "tool" else supply.path)
+
+    def _supply(self, need: Need) -> Supply:
+        need = replace(need, file="", line=0)
+        if need not in self._found:
+            finders = {"tool": self._tool, "header": self._file, "library": self._library, "package": self._package}
+            self._found[need] = finders[need.kind](need) if need.kind in finders else Supply()
+        return self._found[need]
+
+    @cached_property
+    def _vcpkg_root(self) -> str:
+        folders = (*self._folders(_VCPKG_FOLDERS), *self._path)
+        return next((each for each in folders if self._machine.is_file(paths.join(each, ".vcpkg-root"))), "")
 
     def _folders(self, patterns: Iterable[str]) -> Iterator[str]:
         """Those that exist, the newest release first, of patterns that start with a %VARIABLE%."""
@@ -81,14 +97,15 @@ class _Search:
             for each in listed_folders(self._machine, self._machine.environment.get(name, ""))
         ]
 
-    def tool(self, need: Need) -> Supply:
+    def _tool(self, need: Need) -> Supply:
         tool = tool_named(need.name)
         if tool.variable and self._machine.environment.get(tool.variable):
             return Supply(f"%{tool.variable}%", is_reachable=True)
         if path := self._program(tool, [*self._path, *need.folders]):
             return Supply(path, is_reachable=True)
         beside_python = (paths.join(each, name) for each in self._python_prefixes for name in ("Scripts", "bin"))
-        return Supply(self._program(tool, [*beside_python, *self._folders(tool.folders)]))
+        path = self._program(tool, [*beside_python, *self._folders(tool.folders)])
+        return Supply(path, is_reachable=bool(path) and need.is_searched_for)
 
     def _program(self, tool: Tool, folders: list[str]) -> str:
         names = [name + suffix for name in tool.commands for suffix in PROGRAM_SUFFIXES]
@@ -97,13 +114,13 @@ class _Search:
     def _first(self, folders: Iterable[str], names: list[str]) -> str:
         return next(filter(self._machine.is_file, (paths.join(each, name) for each in folders for name in names)), "")
 
-    def package(self, need: Need) -> Supply:
+    def _package(self, need: Need) -> Supply:
         found = find_distribution(self._machine, self._python.site_folders, need.name)
         return Supply(found.metadata_path, is_reachable=True) if found else Supply()
 
-    def library(self, need: Need) -> Supply:
+    def _library(self, need: Need) -> Supply:
         if need.wanted:
-            return self.file(need)
+            return self._file(need)
         library = library_called(need.name)
         searched = [*need.folders, *map(paths.parent, need.folders), *self._prefixes(need.name, library)]
         for prefixes, is_reachable in ((searched, True), (self._vcpkg_prefixes(), False)):
@@ -112,7 +129,7 @@ class _Search:
                     return Supply(prefix, is_reachable)
         return Supply()
 
-    def file(self, need: Need) -> Supply:
+    def _file(self, need: Need) -> Supply:
         """A header or an import library, which cl.exe and link.exe look for in the folders that they are given."""
         is_header = need.kind == "header"
         variable, below = ("INCLUDE", ["include"]) if is_header else ("LIB", ["lib", "libs"])
@@ -123,13 +140,13 @@ class _Search:
         given += (paths.join(prefix, name) for prefix in self._python_prefixes for name in below)
         if path := self._first(distinct(given), [need.wanted]):
             return Supply(path, is_reachable=True)
-        prefixes = distinct([*self._prefixes(need.name, library_called(need.name)), *self._vcpkg_prefixes()])
-        folders = [
-            each
-            for prefix in prefixes
-            for pattern in (below[0], f"{below[0]}/*")
-            for each in self._machine.glob(prefix, pattern)
-        ]
+        library = library_called(need.name)
+        prefixes = distinct([*need.folders, *self._prefixes(need.name, library), *self._vcpkg_prefixes()])
+        if need.is_searched_for:  # It may also find the file under another name.
+            prefix = next((each for each in prefixes if self._holds(each, need.name, library)), "")
+            return Supply(prefix, is_reachable=bool(prefix))
+        patterns = (below[0], f"{below[0]}/*")
+        folders = [each for prefix in prefixes for pattern in patterns for each in self._machine.glob(prefix, pattern)]
         return Supply(self._first(folders, [need.wanted]))
 
     def _prefixes(self, name: str, library: Library | None) -> Iterator[str]:
@@ -146,7 +163,9 @@ class _Search:
         yield from self._folders(f"%{root}%/{plain_name}*" for root in ("ProgramFiles", "ProgramFiles(x86)"))
 
     def _vcpkg_prefixes(self) -> list[str]:
-        return self._machine.glob(self.vcpkg_root, f"installed/{self._python.arch}-windows*") if self.vcpkg_root else []
+        return (
+            self._machine.glob(self._vcpkg_root, f"installed/{self._python.arch}-windows*") if self._vcpkg_root else []
+        )
 
     def _holds(self, prefix: str, name: str, library: Library | None) -> bool:
         if library:

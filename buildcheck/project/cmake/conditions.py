@@ -70,14 +70,14 @@ def judge(
     ]
 
     def attempt(answers: dict[str, str]) -> _Evaluation:
-        return _Evaluation(tokens, variables, description, targets, answers)
+        return _Evaluation(tokens, variables, description, targets, variables.absent | answers)
 
     first = attempt({})
-    outcomes = ((wanted, attempt(answers).truth) for wanted, answers in _questions(first, variables, description, at))
+    outcomes = [(wanted, attempt(answers).truth) for wanted, answers in _questions(first, variables, description, at)]
     names = {*first.names, *(name for each in arguments for name in re.findall(r"\{(\w+)\}", each.text))}
     return Verdict(
         first.truth,
-        tuple((wanted, truth) for wanted, truth in outcomes if truth is not None and truth != first.truth),
+        tuple((wanted, truth) for wanted, truth in outcomes if truth is not None),
         tests_platform=bool(names) and names <= _PLATFORM_VARIABLES,
         switch=next((f"{name}={variables.switches[name]}" for name in first.names if name in variables.switches), ""),
         absent_path=first.absent_path,
@@ -185,8 +185,11 @@ class _Evaluation:
         if test in _FILE_TESTS:
             return self._exists(operand)
         if test == "TARGET":
+            if operand in self._targets:
+                return self._targets[operand] or None
             # Packages and fetched projects define targets out of sight.
-            return self._targets.get(operand) or None
+            is_open = "::" in operand or self._description.fetches or self._variables.get(operand) is not None
+            return None if is_open else False
         return {"POLICY": True, "IS_ABSOLUTE": paths.is_absolute(operand)}.get(test)
 
     def _exists(self, path: str) -> bool | None:

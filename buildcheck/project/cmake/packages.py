@@ -14,7 +14,7 @@ from buildcheck.project.cmake.conditions import is_on
 from buildcheck.project.cmake.interpreter import BINARY_FOLDER, Call, Interpreter
 from buildcheck.project.cmake.variables import UNKNOWN, items_of
 from buildcheck.project.description import CUDA
-from buildcheck.project.lookups import package_need, program_need
+from buildcheck.project.lookups import is_found, package_need, program_need
 from buildcheck.project.model import Need
 
 _FETCHING_COMMANDS = """
@@ -24,6 +24,7 @@ _FETCHING_COMMANDS = """
 _FETCHES = re.compile(r"(?i)FetchContent|ExternalProject|DOWNLOAD|add_subdirectory")
 _CUDA_VERSIONS = ("CUDAToolkit_VERSION", "CUDA_VERSION", "CUDA_VERSION_STRING", "CMAKE_CUDA_COMPILER_VERSION")
 _VERSION = re.compile(r"[0-9]{1,4}(?:\.[0-9]{1,4}){0,2}")
+_RESULTS = ("LIBRARIES", "LIBRARY", "INCLUDE_DIR", "INCLUDE_DIRS", "EXECUTABLE")
 _PROJECT_KEYWORDS = ("VERSION", "DESCRIPTION", "HOMEPAGE_URL")
 
 
@@ -33,6 +34,7 @@ class Packages:
         self._description = interpreter.description
         # In lower case, all that the project's downloads were told.
         self._fetched: set[str] = set()
+        self._cloned: set[str] = set()
         interpreter.handlers |= {
             "project": self._project,
             "enable_language": self._enable_languages,
@@ -83,7 +85,14 @@ class Packages:
 
     def _answer(self, need: Need | None) -> str:
         """Whether it is found, as a variable's value."""
-        return self._variables.new_symbol(need) if need else UNKNOWN
+        if need is None:
+            return UNKNOWN
+        if found := is_found(self._description, need):
+            return "found"
+        symbol = self._variables.new_symbol(need)
+        if found is False and symbol != UNKNOWN:
+            self._variables.absent[symbol] = "NOTFOUND"
+        return symbol
 
     def _look_for(self, need: Need | None, call: Call) -> str:
         is_required = "REQUIRED" in call.words
@@ -107,12 +116,15 @@ class Packages:
                 self._description.compiles_cuda(call.at)  # Its package file enables the language.
         for spelling in (name, name.upper(), *(["PKG_CONFIG"] if name == "PkgConfig" else [])):
             variables.set(f"{spelling}_FOUND", found)
+            for result in (f"{spelling}_{suffix}" for suffix in _RESULTS):
+                if variables.declared(result) is None:
+                    variables.set(result, found if found.startswith(UNKNOWN) else UNKNOWN)
 
     def _package(self, name: str, call: Call) -> Need | None:
         description = self._description
         if tool := CMAKE_TOOL_PACKAGES.get(name.lower()):
-            is_named = self._variables.declared(f"{name.upper()}_EXECUTABLE")
-            return None if is_named else description.new_need("tool", tool, call.at)
+            is_named = self._variables.cache.get(f"{name.upper()}_EXECUTABLE")
+            return None if is_named else replace(description.new_need("tool", tool, call.at), is_searched_for=True)
         if name.lower() == TORCH:
             return description.new_need("package", TORCH, call.at)
         own_module = self._interpreter.module(f"Find{name}")
@@ -147,7 +159,7 @@ class Packages:
         is_required = "REQUIRED" in call.words
         # Whoever turns a switch on to get here wants CUDA, even if the project would only warn without it.
         if description.switch or description.host.cuda_home:
-            description.compiles_cuda(call.at, is_certain=bool(description.switch) or call.words[0] == "CUDA")
+            description.compiles_cuda(call.at, is_certain=bool(description.switch))
         if is_required and len(call.words) > 1 and _VERSION.fullmatch(call.words[1]):
             description.require(description.new_bound(CUDA, f">={call.words[1]}", call.at))
 
@@ -182,15 +194,16 @@ class Packages:
         )
 
     def _fetch(self, call: Call) -> None:
-        self._description.fetches = True
-        self._description.plan.is_partial = True
+        description = self._description
+        description.fetches = description.plan.is_partial = True
         names = [paths.name(word).partition("@")[0].partition("#")[0].lower() for word in call.words[:2]]
         self._fetched.update(names)
         self._variables.open_prefixes = tuple({*self._variables.open_prefixes, names[0]})
-        if "GIT_REPOSITORY" in call.words and "URL" not in call.words:
-            # What is only declared may never be fetched.
-            need = self._description.new_need("tool", "git", call.at)
-            self._description.require(need, is_certain=False)
+        if "GIT_REPOSITORY" in call.words and {"URL", "FIND_PACKAGE_ARGS"}.isdisjoint(call.words):
+            self._cloned.add(names[0])
+        is_local = self._variables.declared(f"FETCHCONTENT_SOURCE_DIR_{names[0].upper()}")
+        if call.name != "fetchcontent_declare" and names[0] in self._cloned and not is_local:
+            description.require(replace(description.new_need("tool", "git", call.at), is_searched_for=True))
 
 
 def _names(call: Call) -> list[str]:

@@ -63,6 +63,8 @@ class Variables:
         self.switches: dict[str, str] = {}
         # What each symbol asks about: a need, or msvc or cuda for the version of one.
         self.symbols: dict[str, Need | str] = {}
+        # The answers of those whose need this machine is known to lack.
+        self.absent: dict[str, str] = {}
         # A file was included that could not be read, so any variable may be set.
         self.is_open = False
         # In lower case, the names of packages, whose Find modules set variables that start with them.

@@ -13,8 +13,9 @@ from buildcheck.project.branching import Branch, Brancher, Flow, Verdict
 from buildcheck.project.description import Description
 from buildcheck.project.meson import values
 from buildcheck.project.meson.values import UNKNOWN, Handle
+from buildcheck.project.model import Need
 
-# What a value was worked out from, besides a setting of the user's, which is written as name=value.
+# What a value was worked out from, besides a need that the machine lacks, or a setting of the user's as name=value.
 PLATFORM, OTHER = "platform", "other"
 _DEEPEST = 30
 
@@ -40,9 +41,9 @@ class Interpreter:
         self.brancher: Brancher[object] = Brancher(description, values.merged)
         self.variables: dict[str, object | None] = {"meson": Handle("meson")}
         self.variables |= {f"{name}_machine": Handle("machine") for name in ("build", "host", "target")}
-        self.origins: set[str] = set()
+        self.origins: set[str | Need] = set()
         self.absent_path = ""
-        self._origins_of: dict[str, set[str]] = {}
+        self._origins_of: dict[str, set[str | Need]] = {}
         self._files: list[str] = []
 
     @property
@@ -93,11 +94,13 @@ class Interpreter:
 
     def verdict(self, value: object) -> Verdict:
         """On the expression that was worked out last."""
+        lacked = sorted((each for each in self.origins if isinstance(each, Need)), key=lambda need: need.line)
+        settings = {each for each in self.origins if isinstance(each, str)} - {PLATFORM, OTHER}
         return Verdict(
             values.truth(value),
-            values.if_unmet(value),
+            tuple((need, value) for need in lacked) if isinstance(value, bool) else values.if_unmet(value),
             tests_platform=self.origins == {PLATFORM},
-            switch=min(self.origins - {PLATFORM, OTHER}, default=""),
+            switch=min(settings, default=""),
             absent_path=self.absent_path,
         )
 

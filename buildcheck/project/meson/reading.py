@@ -16,7 +16,7 @@ from buildcheck.project.bounds import ANCIENT, lower_bound
 from buildcheck.project.branching import Branch, Flow
 from buildcheck.project.description import CUDA, Description
 from buildcheck.project.folders import COMPILED_SUFFIXES
-from buildcheck.project.lookups import package_need, program_need
+from buildcheck.project.lookups import is_found, package_need, program_need
 from buildcheck.project.meson import values
 from buildcheck.project.meson.interpreter import OTHER, PLATFORM, Call, Interpreter
 from buildcheck.project.meson.values import UNKNOWN, Handle, Lookup, Unknown
@@ -158,7 +158,12 @@ class _Project:
             required = required.value == "enabled"
         if need and required is not False:
             self._description.require(need, is_certain=required is True)
-        return Lookup(required is True or (Unknown(((need, False),)) if need else UNKNOWN))
+        if required is True or need is None:
+            return Lookup(required is True or UNKNOWN)
+        found = is_found(self._description, need)
+        if found is False:
+            self._interpreter.origins.add(need)
+        return Lookup(Unknown(((need, False),)) if found is None else found)
 
     def _add_languages(self, call: Call) -> object:
         found: object = True
