@@ -78,6 +78,11 @@ class Environment:
     def install(self, wheels):
         for data in wheels.values():
             zipfile.ZipFile(io.BytesIO(data)).extractall(self.site)
+        for folder in self.site.glob("*.dist-info"):
+            if not (folder / "INSTALLER").exists():
+                (folder / "INSTALLER").write_text("unzip")
+                with (folder / "RECORD").open("a") as record:
+                    record.write(f"{folder.name}/INSTALLER,,\n")
 
     def offer(self, wheels):
         for name, data in wheels.items():

@@ -83,7 +83,7 @@ def test_a_download_is_held_to_its_hash_and_to_the_limit(tmp_path, monkeypatch):
             index.download(replace(file, sha256="0" * 64), str(tmp_path))
         monkeypatch.setattr(client, "MAX_DOWNLOAD_BYTES", 100)
         with pytest.raises(BuildcheckError, match="over the limit of 100 bytes"):
-            index.download(file, str(tmp_path))
+            index.download(best(index, "<3"), str(tmp_path))
 
 
 def test_the_password_of_an_index_serves_its_files_and_is_never_shown(tmp_path):
