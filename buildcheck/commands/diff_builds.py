@@ -53,7 +53,7 @@ def _read(machine: MountingMachine, path: str) -> tuple[list[_File], list[str]]:
     if not found:
         raise BuildcheckError("; ".join(failures) or f"there is no .pyd, .dll or .exe in {path}")
     images = Images(machine)
-    images.read_side_by_side(file for _, file in found)
+    images.read_side_by_side([file for _, file in found])
     names = (
         paths.relative(file, each.site if each.is_wheel else each.path) or paths.name(file) for each, file in found
     )

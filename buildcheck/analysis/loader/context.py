@@ -92,9 +92,11 @@ class LoadContext:
         return grouped(self.places, lambda path: self.places[path].top)
 
     def python_files(self, place: PackageLocation) -> list[str]:
-        """Those of the top-level package, or those that lie directly in the site."""
+        """Those of the top-level package, without its tests, or those that lie directly in the site."""
         if place.top not in self._python_files:
-            files = self.layout.files_under(place.top, (".py",), _MAX_SOURCE_FILES if place.parts else 1)
+            files = self.layout.files_under(
+                place.top, (".py",), _MAX_SOURCE_FILES if place.parts else 1, skips=("tests",)
+            )
             self._python_files[place.top] = list(islice(files, _MAX_SOURCE_FILES))
         return self._python_files[place.top]
 

@@ -82,7 +82,7 @@ def open_search_path(machine: Machine, folders: Sequence[str]) -> list[Input]:
     for opened in inputs:
         left_out = set(sites)
         if not is_site(machine, opened.site):  # A folder on PYTHONPATH may also hold builds and whole environments.
-            folders = [paths.join(opened.site, name) for name, _ in machine.entries(opened.site)]
+            folders = [paths.join(opened.site, name) for name, is_folder in machine.entries(opened.site) if is_folder]
             left_out |= {
                 paths.key(each) for each in folders if not (each.endswith(".libs") or is_package(machine, each))
             }

@@ -86,6 +86,7 @@ def _context(images: Images, system: System, group: Group, supplied: Sequence[st
 
 
 def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) -> Inspection:
+    context.images.read_in_turn(context.places)
     modules, mismatches = importable_modules(context, group)
     planner = LoadPlanner(context, list(map(context.machine.absolute, dll_folders)), group.python_is_named)
     return Inspection(context, planner.loads(modules), files=context.places, mismatches=mismatches)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import count, repeat
 from typing import NamedTuple
 
+from buildcheck.analysis.loader.system import is_api_set
 from buildcheck.core import paths
 from buildcheck.core.progress import working_on
 from buildcheck.formats.pe.image import BadImage, Image
@@ -38,10 +40,9 @@ class Images:
 
     def __getitem__(self, path: str) -> Image | BadImage:
         if path not in self._read:
-            working_on(f"reading {paths.name(path)}")
             try:
                 with self.machine.open(path) as file:
-                    image = read_image(file)
+                    image = read_image(file, skips_symbols_of=is_api_set)
                     file.seek(-1, 2)
                     file.read(1)  # In an archive, reaching the end is what checks the checksum.
                 self._read[path] = self._distinct.setdefault(image, image)
@@ -59,13 +60,21 @@ class Images:
     def archive_holding(self, path: str) -> str | None:
         return self.machine.archive_of(path) if isinstance(self.machine, MountingMachine) else None
 
-    def read_side_by_side(self, files: Iterable[str]) -> None:
+    def read_in_turn(self, files: Collection[str]) -> None:
+        for number, path in enumerate(files, 1):
+            self._read_shown(path, number, len(files))
+
+    def _read_shown(self, path: str, number: int, total: int) -> None:
+        working_on(f"reading binary {number:,} of {total:,}: {paths.name(path)}")
+        self[path]
+
+    def read_side_by_side(self, files: Sequence[str]) -> None:
         """Worth it inside archives, where inflating releases the interpreter's lock."""
         from concurrent.futures import ThreadPoolExecutor
 
         pool = ThreadPoolExecutor(4)
         try:
-            list(pool.map(self.__getitem__, files))
+            list(pool.map(self._read_shown, files, count(1), repeat(len(files))))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -167,7 +176,9 @@ class Layout:
         item = self.listing(folder).get(name.lower())
         return item.path if item and not item.is_folder else None
 
-    def files_under(self, folder: str, suffixes: tuple[str, ...], most_folders: int = 20_000) -> Iterator[str]:
+    def files_under(
+        self, folder: str, suffixes: tuple[str, ...], most_folders: int = 20_000, *, skips: Container[str] = ()
+    ) -> Iterator[str]:
         """Nearest first, on this folder's own part of the disk."""
         pending = [folder]
         seen: set[str] = set()
@@ -176,11 +187,12 @@ class Layout:
                 return
             if (real := self.machine.real_path(current)) not in seen:
                 seen.add(real)
+                stem = paths.join(current, "_")[:-1]
                 for name, is_folder in self.machine.entries(current):
-                    if is_folder and not is_skipped(name):
-                        pending.append(paths.join(current, name))
+                    if is_folder and not (is_skipped(name) or name in skips):
+                        pending.append(stem + name)
                     elif not is_folder and name.lower().endswith(suffixes):
-                        yield paths.join(current, name)
+                        yield stem + name
 
     def shown(self, path: str) -> str:
         """Short where that is unambiguous: relative to its site-packages, in Windows' spelling."""

@@ -28,6 +28,7 @@ _SIDE_BY_SIDE = re.compile(r"(?:msvc[mpr]|mfcm?|vcomp|atl)([89]0)u?\.dll")
 _SIDE_BY_SIDE_ARCHITECTURES = {"x64": "amd64"}
 
 
+@cache
 def is_api_set(name: str) -> bool:
     return bool(_API_SET.fullmatch(name.lower()))
 

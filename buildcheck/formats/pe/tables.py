@@ -6,8 +6,9 @@ Only the tables are read, in bulk, so a gigabyte DLL costs no more than its name
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from buildcheck.formats.pe.image import MAX_SYMBOLS, BadImage, Exports, Image, Import, Symbol, corrupt
@@ -16,14 +17,16 @@ if TYPE_CHECKING:
     from buildcheck.formats.pe.headers import PeFile, Stream
 
 MAX_DLLS = 4096
+_DESCRIPTORS_A_READ = 32
 _EXPORTS, _IMPORTS, _LOAD_CONFIG, _DELAY_IMPORTS, _CLR = 0, 1, 10, 13, 14
 
 
-def read_image(stream: Stream) -> Image:
+def read_image(stream: Stream, *, skips_symbols_of: Callable[[str], bool] | None = None) -> Image:
+    """`skips_symbols_of` picks the DLLs for which it is enough to know that they are imported."""
     file = _open(stream)
     delay_imports: tuple[Import, ...] = ()
     flags, is_hybrid, is_managed = 0, False, False
-    imports, exports = tuple(_imports(file)), _exports(file)
+    imports, exports = tuple(_imports(file, skips_symbols_of)), _exports(file)
     with suppress(BadImage):  # Windows does not read this table when it loads the file.
         delay_imports = tuple(_delay_imports(file))
     with suppress(BadImage):
@@ -67,19 +70,26 @@ def _dll_name(raw: str) -> str:
 
 
 def _descriptors(file: PeFile, directory: int, layout: str) -> Iterator[tuple[int, ...]]:
-    if address := file.directory(directory)[0]:
-        for index in range(MAX_DLLS + 1):
-            yield file.unpack(layout, address + index * struct.calcsize(layout))
-        raise corrupt(f"it imports over {MAX_DLLS:,} DLLs")
+    if not (address := file.directory(directory)[0]):
+        return
+    size = struct.calcsize(layout)
+    for start in range(0, MAX_DLLS + 1, _DESCRIPTORS_A_READ):
+        data = file.read(address + start * size, min(_DESCRIPTORS_A_READ, MAX_DLLS + 1 - start) * size)
+        yield from struct.iter_unpack(layout, data[: len(data) - len(data) % size])
+        if len(data) < _DESCRIPTORS_A_READ * size and start < MAX_DLLS:
+            raise corrupt("a table runs past the end of its section")
+    raise corrupt(f"it imports over {MAX_DLLS:,} DLLs")
 
 
-def _imports(file: PeFile) -> Iterator[Import]:
-    for lookup_table, name, address_table in _descriptors(file, _IMPORTS, "<I8xII"):
-        if not (name and address_table):
-            return
-        symbols = _imported_symbols(file, lookup_table or address_table, 0)
-        if symbols:  # The loader skips a DLL from which nothing is taken.
-            yield Import(_dll_name(file.string(name)), symbols)
+def _imports(file: PeFile, skips_symbols_of: Callable[[str], bool] | None) -> Iterator[Import]:
+    descriptors = list(takewhile(lambda each: each[1] and each[2], _descriptors(file, _IMPORTS, "<I8xII")))
+    names = file.strings([name for _, name, _ in descriptors])
+    for (lookup_table, _, address_table), name in zip(descriptors, names, strict=True):
+        if skips_symbols_of and skips_symbols_of(name):
+            yield Import(name, ())
+        # The loader skips a DLL from which nothing is taken.
+        elif symbols := _imported_symbols(file, lookup_table or address_table, 0):
+            yield Import(_dll_name(name), symbols)
 
 
 def _delay_imports(file: PeFile) -> Iterator[Import]:

@@ -60,6 +60,8 @@ def loads_that_fail_despite_the_tag(inspection: Inspection) -> Iterator[Finding]
 @load_check("stable ABI", stage="modules")
 def modules_beyond_their_tag(inspection: Inspection) -> Iterator[Finding]:
     context = inspection.context
+    if context.is_environment and context.python.base_prefix:
+        return  # Its own python3.dll has settled all that matters to its user.
     failing = {each.importer.path for each in (*inspection.problems("python"), *inspection.problems("symbols"))}
     modules = (load for load in inspection.loads if load.role == "module" and load.essential and load.session)
     violations = (each for load in modules if load.node.path not in failing for each in _of(context, load.node.path))
