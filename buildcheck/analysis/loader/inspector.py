@@ -89,4 +89,7 @@ def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) 
     context.images.read_in_turn(context.places)
     modules, mismatches = importable_modules(context, group)
     planner = LoadPlanner(context, list(map(context.machine.absolute, dll_folders)), group.python_is_named)
-    return Inspection(context, planner.loads(modules), files=context.places, mismatches=mismatches)
+    loads = planner.loads(modules)
+    for wheel in (each for each in group.inputs if each.arch and not each.places):
+        loads += planner.loads_without_binaries(wheel.site)
+    return Inspection(context, loads, files=context.places, mismatches=mismatches)

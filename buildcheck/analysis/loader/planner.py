@@ -38,6 +38,14 @@ class LoadPlanner:
         loads += self._programs()
         return [*loads, *self._other_libraries(loads)]
 
+    def loads_without_binaries(self, site: str) -> Iterator[Load]:
+        """For a Windows wheel that holds no binary, and so may have been built without its library."""
+        for name, is_folder in self._context.machine.entries(site):
+            if is_folder and name.isidentifier():
+                place = PackageLocation(site, (name,))
+                loads = self._preloaded(self._session(self._context.python, place, name, ()), place)
+                yield from (load for load in loads if load.essential)
+
     def _session(self, python: Interpreter, place: PackageLocation, thorough: str, after: tuple[str, ...]) -> Session:
         """An interpreter that has imported the packages `after`, and then every package down to `place`."""
         place = place._replace(site=self._starting_site(place))
@@ -108,14 +116,8 @@ class LoadPlanner:
         early = (each.node for each in session.effects.preloads if each.required and each.node.path == path)
         node = next(early, None) or process.load(path, process.import_flags)
         dotted = ".".join(place.parts if name.stem == "__init__" else (*place.parts, name.stem))
-        essential = not (name.is_variant or (self._has_real_fault(node) and is_leftover(self._context, path)))
+        essential = not (name.is_variant or (session.effects.fails(node) and is_leftover(self._context, path)))
         return Load(node, dotted, "module", essential, process, place, session)
-
-    def _has_real_fault(self, node: Node) -> bool:
-        """Lacking the Redistributable on a clean machine is none: nearly every package does."""
-        faults = (fault for chain in chains([node], broken_only=True) for fault in chain.node.faults)
-        is_clean = self._context.system.is_clean
-        return any(not (is_clean and fault.kind == "missing" and is_compiler_runtime(fault.dll)) for fault in faults)
 
     def _preloaded(self, session: Session, place: PackageLocation) -> Iterator[Load]:
         """The libraries that the package's own start-up code loads. Of several tries at one, the best counts."""
@@ -170,7 +172,7 @@ class LoadPlanner:
             return False
         session = self._session(context.python, context.places[library], "", self._implied_imports([library]))
         process = session.effects.process.fork()
-        return self._has_real_fault(process.load(library, process.import_flags))
+        return session.effects.fails(process.load(library, process.import_flags))
 
     def _package_that_needs(self, library: Node) -> str | None:
         """For a library that no evaluated code is sure to load. One that can do no harm is not worth finding out."""
