@@ -28,7 +28,7 @@ def _git_url(source):
 def test_installs_and_runs_outside_the_checkout(kind, windows, tmp_path):
     source, site = copy_of_project(tmp_path / "source"), tmp_path / "site"
     requirement = _git_url(source) if kind == "git" else _built(source, kind)
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, requirement)
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, requirement)
     installed = {path.relative_to(site / "buildcheck") for path in (site / "buildcheck").rglob("*") if path.is_file()}
     package = source / "buildcheck"
     assert {path.relative_to(package) for path in package.rglob("*") if path.is_file()} <= installed

@@ -18,8 +18,10 @@ from buildcheck.output.style import Style
 from tests.lab.packages import CORE, HELPER, module, write_files, write_zip
 
 SCHEMA = json.loads(Path(buildcheck.__file__).with_name("output").joinpath("report.schema.json").read_text())
-PIECES = ["\n", "\r", "::error::", "##[error]", "##vso[task.complete]", "%0A", "```", "<b>", "]", ";", ",", " ", '"',
-          "\x1b[2J", "\0", "\udc80", "\uffff", "\u2028", "@team", "[a](b)", "x"]  # fmt: skip
+PIECES = [
+    *("\n", "\r", "::error::", "##[error]", "##vso[task.complete]", "%0A", "```", "<b>", "]", ";", ",", " ", '"'),
+    *("\x1b[2J", "\0", "\udc80", "\uffff", "\u2028", "@team", "[a](b)", "x"),
+]
 awkward = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
 
 
@@ -42,8 +44,9 @@ def test_only_our_own_lines_are_runner_commands(text, severity, name):
     output = rendered(report_with(text, severity), name)
     output.encode()
     assert not re.search(r"[\0-\x09\x0b-\x1f\u2028]", output)
-    assert len(re.findall(r"(?m)^\s*::", output)) == 2 * (name == "github")
-    assert len(re.findall(r"##(vso)?\[", output)) == (1 + (severity != "note")) * (name == "azure")
+    assert len(re.findall(r"(?m)^\s*::", output)) == (2 if name == "github" else 0)
+    issues = 1 if severity == "note" else 2
+    assert len(re.findall(r"##(vso)?\[", output)) == (issues if name == "azure" else 0)
 
 
 @given(awkward)

@@ -41,7 +41,7 @@ def call_vcvarsall(
         "BUILDCHECK_VCVARSALL": script,
         "BUILDCHECK_VCVARS_ARGUMENTS": run.arguments,
         "VSCMD_SKIP_SENDTELEMETRY": "1",  # Or it starts PowerShell.
-        "VSCMD_DEBUG": "",  # Or it writes the whole environment to a file.
+        "VSCMD_DEBUG": "",  # Or it writes every variable to a file.
     }
     if not with_autorun:  # Then it is not called as the build will call it, and may be given its best chance.
         own["NoDefaultCurrentDirectoryInExePath"] = ""  # Or VsDevCmd.bat cannot run vswhere.exe.
