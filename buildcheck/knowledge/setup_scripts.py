@@ -56,6 +56,8 @@ DOWNLOADERS = ("urlopen", "urlretrieve", "requests.get")
 # The standard library's "Availability: Unix" modules, and those that a release removed (PEP 594, What's New in 3.12).
 UNIX_MODULES = ("fcntl", "grp", "posix", "pwd", "resource", "syslog", "termios")
 REMOVED_MODULES = {"imp": (3, 12), "asyncore": (3, 12), "pipes": (3, 13), "cgi": (3, 13), "lib2to3": (3, 13)}
+# Renamed in Python 3 (PEP 3108).
+REMOVED_MODULES |= dict.fromkeys(("ConfigParser", "_winreg", "__builtin__", "urllib2", "cStringIO", "httplib"), (3, 0))
 
 TORCH = "torch"
 # Only other vendors' builds of torch have these.

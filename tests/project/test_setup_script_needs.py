@@ -75,7 +75,7 @@ def test_a_refusal_names_what_its_condition_tested(body, cause):
         "version = None\nexec(open('version.py').read())\nassert version",
         "open('made.c', 'w').write('')\nassert os.path.exists('made.c')",
         "subprocess.call(['git', 'submodule', 'update'])\nassert os.path.exists('vendor/a.c')",
-        "from dataclasses import dataclass\n@dataclass\nclass Options:\n    ok: bool = False\nassert Options(ok=True).ok",
+        "import dataclasses\n@dataclasses.dataclass\nclass A:\n    ok: bool = False\nassert A(ok=True).ok",
         "def f():\n    if probe(): return\n    sys.exit('no')\nf()",
         "sys.exit(setup())",
     ],

@@ -23,7 +23,6 @@ from buildcheck.formats.python.values import (
     Module,
     Scope,
     Value,
-    Version,
     as_text,
     certain_part,
     is_sure,
@@ -138,7 +137,7 @@ class Expressions(State, ABC):
                 return partial(operations.call_list_method, owner, name)
             case dict():
                 return partial(operations.call_dict_method, owner, name)
-            case Version() if name in Version._fields:
+            case tuple() if name in getattr(owner, "_fields", ()):
                 return getattr(owner, name)
         return UNKNOWN
 

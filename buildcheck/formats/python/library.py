@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from buildcheck.formats.python import files
 from buildcheck.formats.python.operations import all_true, computed, is_key, negated
@@ -32,7 +32,6 @@ from buildcheck.formats.python.values import (
     items_of,
     known,
     maybe,
-    new_object,
     truth,
 )
 
@@ -52,6 +51,15 @@ STAR_NAMES = {
 _PRESENT = ("add_dll_directory", "AddDllDirectory", "WinDLL", "windll", "getwindowsversion")
 
 
+class _Uname(NamedTuple):
+    system: str
+    node: str
+    release: str
+    version: str
+    machine: str
+    processor: str
+
+
 def platform_values(version: tuple[int, ...], arch: str) -> dict[str, Value]:
     """Constants, and functions whose answer is always the same, by dotted name."""
     release, bits = Version(*version[:3]), 32 if arch == "x86" else 64
@@ -62,7 +70,7 @@ def platform_values(version: tuple[int, ...], arch: str) -> dict[str, Value]:
         "platform.machine": machine,
         "platform.architecture": (f"{bits}bit", "WindowsPE"),
         "platform.platform": f"Windows-{GAP}",
-        "platform.uname": new_object(system="Windows", machine=machine),
+        "platform.uname": _Uname("Windows", GAP, GAP, GAP, machine, GAP),
         "platform.python_implementation": "CPython",
         "platform.python_version": ".".join(map(str, release)),
         "platform.python_version_tuple": tuple(map(str, release)),
@@ -166,7 +174,9 @@ def _next(evaluator: Evaluator, call: Call) -> Value:
 def _has_attribute(evaluator: Evaluator, call: Call) -> Value:
     owner, name = call.first, as_text(call.get(1))
     if isinstance(owner, Imported):
-        return False if f"{owner.name}.{name}" in evaluator.absent_attributes else name in _PRESENT or UNKNOWN
+        dotted = f"{owner.name}.{name}"
+        is_present = name in _PRESENT or dotted in evaluator.constants
+        return is_present or (False if dotted in evaluator.absent_attributes else UNKNOWN)
     return (isinstance(owner, Module | Class | Instance) and name in owner.variables) or UNKNOWN
 
 

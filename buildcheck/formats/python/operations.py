@@ -133,7 +133,9 @@ def _percent_format(template: str, values: Value) -> Value:
     fields = tuple(map(_printable, values if isinstance(values, tuple) else [values]))
     if not _is_safe(template, "%", fields):
         return UNKNOWN
-    return computed(lambda text: (text.replace("%d", "%s") if GAP in fields else text) % fields, template)
+    return computed(
+        lambda text: (text.replace("%d", "%s").replace("%r", "%s") if GAP in fields else text) % fields, template
+    )
 
 
 def _printable(value: Value) -> Value:

@@ -6,6 +6,7 @@ where the branches meet, each variable or list gets a value that covers all of t
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -100,9 +101,10 @@ class State:
         table[key] = value
 
     def extend(self, target: list[Value], items: Sequence[Value]) -> None:
-        self.spend(len(items))
-        self._journal.append((target, slice(len(target), None), []))
-        target += items
+        for each in (target, *self._aliases_of(target)):
+            self.spend(len(items))
+            self._journal.append((each, slice(len(each), None), []))
+            each += items if each is target else map(maybe, items)
 
     def rewrite(self, target: list[Value], items: Iterable[Value]) -> None:
         self.spend(len(target) // 4)
@@ -110,16 +112,21 @@ class State:
         target[:] = list(items)
 
     def shorten(self, target: list[Value], items: Iterable[Value]) -> None:
-        """What is taken out of a list may be taken out of any that it may be the same as."""
         self.rewrite(target, items)
-        seen, pending = {id(target)}, [target]
+        for alias in self._aliases_of(target):
+            self.rewrite(alias, map(maybe, alias))
+
+    def _aliases_of(self, target: list[Value]) -> list[list[Value]]:
+        """What is done to a list may be done to any that it may be the same as."""
+        found = {id(target): target}
+        pending = [target]
         while pending:
             for alias in self._aliases.get(id(pending.pop()), ()):
                 self.spend()
-                if id(alias) not in seen:
-                    seen.add(id(alias))
+                if id(alias) not in found:
+                    found[id(alias)] = alias
                     pending.append(alias)
-                    self.rewrite(alias, map(maybe, alias))
+        return list(found.values())[1:]
 
     def mark(self) -> int:
         return len(self._journal)
@@ -136,6 +143,20 @@ class State:
             if slot not in changes:
                 changes[slot] = (table, self._entry(table, key))
         return Outcome(value, changes)
+
+    def history(self, mark: int) -> list[Outcome]:
+        """Outcomes that between them hold every value that anything has had since the mark."""
+        self.spend(len(self._journal) - mark)
+        rounds = [Outcome(None, {})]
+        writes: Counter[tuple[int, Value]] = Counter()
+        for table, key, old in self._journal[mark:]:
+            if not isinstance(table, list) or key == slice(None):  # What was appended is still there at the end.
+                slot = (id(table), None if isinstance(table, list) else key)
+                if writes[slot] == len(rounds):
+                    rounds.append(Outcome(None, {}))
+                rounds[writes[slot]].changes[slot] = (table, old)
+                writes[slot] += 1
+        return [self.outcome(mark), *rounds, Outcome(None, {})]
 
     def _entry(self, table: Value, key: Value) -> Value:
         if isinstance(table, list):
@@ -296,8 +317,12 @@ class State:
 
     def _set_aside(self, jump: Jump) -> None:
         """A path that fails with nothing to catch it is dropped: only a program that goes on is of interest."""
-        if landing := self.landing_for(jump):
-            landing.outcomes.append(self.outcome(landing.mark, jump.value))
+        for landing in reversed(self.landings):
+            if landing.accepts(jump):
+                landing.outcomes.append(self.outcome(landing.mark, jump.value))
+                return
+            if self.policy == "must" and landing.risks_before not in (None, self.risks):  # It may fail on its way out.
+                landing.outcomes += self.history(landing.mark)
 
     def fail(self, failure: Failure, *, only_if_caught: bool = False) -> Value:
         """Raise an exception. One that is sure to end the program is only reported, so that the rest is read too."""

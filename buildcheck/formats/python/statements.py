@@ -12,7 +12,7 @@ from buildcheck.core.findings import Location
 from buildcheck.formats.python.expressions import YIELDED, Expressions
 from buildcheck.formats.python.operations import binary, is_key
 from buildcheck.formats.python.source import gives_up, holds, last_name
-from buildcheck.formats.python.state import Branch, Jump, Landing, Outcome
+from buildcheck.formats.python.state import Branch, Jump, Landing
 from buildcheck.formats.python.values import (
     GAP,
     UNKNOWN,
@@ -222,7 +222,11 @@ class Statements(Expressions):
         landing = Landing(lambda jump: bool(handler_for(jump)), self.mark(), risks_before=risks if forgives else None)
         _, ending = self.run_inside(landing, partial(self.execute, node.body, scope))
         if ending and (handler := handler_for(ending)):  # No path gets through the body.
-            failed = [*landing.outcomes, self.outcome(landing.mark)]
+            may_fail_earlier = self.policy == "must" and self.risks != risks
+            failed = [
+                *(self.history(landing.mark) if may_fail_earlier else [self.outcome(landing.mark)]),
+                *landing.outcomes,
+            ]
             self.undo(landing.mark)
             self.join(failed)
             return self._handle(handler, UNKNOWN if landing.outcomes else ending.value, scope)
@@ -249,7 +253,7 @@ class Statements(Expressions):
             self.join(failed)
             self._handle(handler, UNKNOWN, scope)
 
-        failed = [self.outcome(landing.mark), *landing.outcomes, Outcome(None, {})]
+        failed = [*self.history(landing.mark), *landing.outcomes]
         self.undo(landing.mark)
         return self._one_of([(node.orelse, succeed), *((each.body, partial(recover, each)) for each in node.handlers)])
 

@@ -169,11 +169,15 @@ class Script(Evaluator):
         missing = Failure("ModuleNotFoundError", f"No module named '{top}'", call.location)
         if top in known.UNIX_MODULES:
             self.fail_over("platform", missing)
-        elif self.host.variables is not None and self.host.python_version >= known.REMOVED_MODULES.get(top, (99,)):
+        elif self.host.variables is not None and self._was_removed(top):
             self.fail_over("python", missing)
         elif top not in sys.stdlib_module_names and top not in ("setuptools", "distutils"):
             self._require_distribution(top, missing, call)
         return Imported(dotted)
+
+    def _was_removed(self, top: str) -> bool:
+        is_removed = top in known.REMOVED_MODULES and self.host.python_version >= known.REMOVED_MODULES[top]
+        return is_removed and not (self.host.has_module and self.host.has_module(top))
 
     def _require_distribution(self, top: str, missing: Failure, call: Call) -> None:
         if top and not self.modules.get(top) and top not in known.COPIED_HELPERS:
