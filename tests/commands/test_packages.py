@@ -104,6 +104,12 @@ def test_only_compiled_code_is_bound_to_the_torch_that_it_pins():
     assert verdicts(torch_with("2.9.1", extension))[0] == ("error", "torch-mismatch")
 
 
+def test_an_extension_that_lacks_a_symbol_goes_back_to_its_lower_bound():
+    files = distribution("torch", "2.7.1", {"torch/__init__.py": "#", "quill/c10.dll": dll("work")})
+    (finding,) = packages_report(files | native(binary=module({"c10.dll": ["gone"]}), requires=["torch>=2.3"])).findings
+    assert (finding.rule, commands(finding)) == ("symbol-missing", [f"{PIP} install torch==2.3.1"])
+
+
 FOR_NUMPY_1 = module() + USES_C_API
 FOR_NUMPY_2 = module() + USES_C_API + NUMPY_2_MODULE
 

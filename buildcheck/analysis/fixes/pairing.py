@@ -64,8 +64,28 @@ def reconcile(
     elif _is_part_of(provider, dependant) and release(provider.version) != release(dependant.version):
         step = install_command(python, [f"{provider.name}=={release(dependant.version)}.*"], like=provider)
         fixes.append(Fix(f"install the {provider.name} of {dependant.label}'s own series", (step,)))
+    if fixes:
+        return fixes
     summary = f"install a release of {dependant.name} that was built for {provider.label}, or rebuild it here"
-    return fixes or [Fix(summary, changes=("environment",))]
+    return [*_back_to_lower_bound(dependant, provider, installed, python), Fix(summary, changes=("environment",))]
+
+
+def _back_to_lower_bound(
+    dependant: Distribution, provider: Distribution, installed: Sequence[Distribution], python: Interpreter
+) -> list[Fix]:
+    """A compiled package's lower bound is, as a rule, the release that it was built against."""
+    requirement = requirement_on(dependant, provider.name, python)
+    bounds = [bound.version for bound in requirement.specifier if bound.operator == ">="] if requirement else []
+    if not bounds or release(bounds[0]) == release(provider.version):
+        return []
+    series = release(bounds[0])
+    if provider.key != known.NAME:
+        step = install_command(python, [f"{provider.name}=={series}.*"], like=provider)
+        return [Fix(f"go back to {provider.name} {series}, the oldest that {dependant.label} accepts", (step,))]
+    oldest = known.torch_release(series)
+    if oldest and can_move_torch(oldest.version, provider, python):
+        return [move_torch(oldest.version, provider, installed, python)]
+    return []
 
 
 def _is_part_of(provider: Distribution, dependant: Distribution) -> bool:
