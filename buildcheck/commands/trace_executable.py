@@ -9,7 +9,10 @@ from dataclasses import replace
 
 from buildcheck.analysis.imports.child import Launcher, TracedRun
 from buildcheck.analysis.imports.trace import Trace
-from buildcheck.analysis.loader.inspector import inspect_environment
+from buildcheck.analysis.loader.inputs import Group, open_inputs
+from buildcheck.analysis.loader.inspector import inspect_groups
+from buildcheck.analysis.loader.layout import Images
+from buildcheck.analysis.loader.system import System
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.core import paths, progress
@@ -19,6 +22,7 @@ from buildcheck.core.rule import rule_named
 from buildcheck.environment.discovery import frozen_python
 from buildcheck.knowledge.exit_statuses import INTERRUPTED, LOADER_FAILURES, describe_status
 from buildcheck.knowledge.qt import LOG_TO_STDERR
+from buildcheck.machine.archives import MountingMachine
 from buildcheck.machine.base import Machine
 
 _REBUILD = Fix(
@@ -56,7 +60,9 @@ def _inspect_folder(machine: Machine, program: str) -> tuple[Sequence[Finding], 
     if python := frozen_python(machine, folder):
         # Its launcher adds the first of these to the search, and each package's frozen code adds its own.
         added = [python.base_prefix, *machine.glob(python.base_prefix, "*.libs")]
-        result = inspect_environment(machine, python, [python.base_prefix], dll_folders=added)
+        mounted = MountingMachine(machine)
+        group = Group(python, open_inputs(mounted, [python.base_prefix])[0], python_is_named=True)
+        result = inspect_groups(Images(mounted), System.of(machine), [group], dll_folders=added, supplied=())
         return [replace(each, fixes=(*each.fixes[:1], _REBUILD)) for each in result.findings], []
     dlls = [] if paths.relative(program, machine.system_root) else machine.glob(folder, "*.dll")
     detail = (

@@ -1,7 +1,7 @@
 """What ships a DLL, told from its name.
 
 Sources: NVIDIA's cuda-pathfinder; Microsoft's lists of redistributable files; the contents of each product's own
-wheels or installer; winget's manifests; the installation guides of WeasyPrint, python-magic and python-vlc.
+wheels or installer; winget's manifests; the installation guides of the packages that load each library by hand.
 """
 
 from __future__ import annotations
@@ -66,6 +66,20 @@ def _ffmpeg(release: int, numbers: tuple[int, ...], winget_version: str) -> tupl
     )
 
 
+def _download(product: str, page: str, conda: str = "") -> Owner:
+    return Owner("other", product, f"install {product}, from {page}, and add the folder of its DLL", conda=conda)
+
+
+# By a package that loads a library by hand, what to install so that a wheel brings that library to it.
+BINARY_WHEELS = {
+    "openslide-python": ("openslide-python>=1.4", "openslide-bin"),
+    "psycopg": ("psycopg-binary=={version}",),
+    "pyvips": ("pyvips>=3", "pyvips-binary"),
+    "pysdl2": ("pysdl2-dll",),
+    "pyrtlsdr": ("pyrtlsdr>=0.3", "pyrtlsdrlib"),
+}
+# Portable code looks for these, and goes on without them.
+UNIX_LIBRARIES = ("c", "m", "dl", "rt", "pthread", "util", "crypt")
 _GTK_FOLDERS = ("SystemDrive/msys64/ucrt64/bin", "SystemDrive/msys64/mingw64/bin", "ProgramFiles/GTK3-Runtime*/bin")
 # The release, the numbers in its DLLs' names, and the last version of it that winget has.
 _FFMPEG = (
@@ -183,9 +197,33 @@ _OWNERS = (
     (r"(lib)?g[td]k-3(-0)?", _from_msys2("GTK 3", "gtk3")),
     (r"(lib|cyg|msys-)?magic-?1?", Owner("other", "libmagic", distributions=("python-magic-bin",), conda="libmagic")),
     (r"libvlc(core)?", Owner("other", "VLC", winget="VideoLAN.VLC", folders=("SystemDrive/Program*/VideoLAN/VLC",))),
+    (r"(lib)?usb-1\.0", _from_msys2("libusb", "libusb")),
+    (r"(lib)?mpv(-[12])?", _from_msys2("libmpv", "mpv")),
+    (r"(lib)?fluidsynth(-\d)?", _from_msys2("FluidSynth", "fluidsynth")),
+    (r"(lib)?hidapi(-0)?", _download("HIDAPI", "https://github.com/libusb/hidapi/releases", "libhidapi")),
+    (r"libvips(-cpp)?-42", _download("libvips", "https://www.libvips.org/install.html", "libvips")),
+    (r"libopenslide-[01]", _download("OpenSlide", "https://openslide.org/download/", "openslide")),
+    (r"(lib)?opus(-0)?", _download("the Opus codec", "https://opus-codec.org/downloads/", "libopus")),
+    (r"(lib)?sndfile(-1)?", _download("libsndfile", "https://github.com/libsndfile/libsndfile/releases", "libsndfile")),
+    (r"(lib)?sodium", _download("libsodium", "https://download.libsodium.org/libsodium/releases/", "libsodium")),
+    (r"(lib)?archive(-13)?", _download("libarchive", "https://libarchive.org", "libarchive")),
+    (r"(lib)?turbojpeg", _download("libjpeg-turbo", "https://libjpeg-turbo.org", "libjpeg-turbo")),
+    (r"unrar(64)?", _download("UnRAR.dll", "https://www.rarlab.com/rar_add.htm")),
+    (r"gsdll(32|64)", _download("Ghostscript", "https://ghostscript.com/releases/", "ghostscript")),
+    (r"(lib)?geos(_c)?|(lib)?gdal\d*", _download("GDAL and GEOS", "https://trac.osgeo.org/osgeo4w/", "libgdal")),
+    (r"core_rl_(magick)?(wand|core)_\S*|libmagick(wand|core)\S*",
+     Owner("other", "ImageMagick", winget="ImageMagick.ImageMagick", folders=("ProgramFiles/ImageMagick*",))),
+    (r"(lib)?espeak(-ng)?", Owner(
+        "other", "eSpeak NG", winget="eSpeak-NG.eSpeak-NG", folders=("ProgramFiles/eSpeak NG",))),
+    (r"cgraph|gvc|cdt", Owner(
+        "other", "Graphviz", winget="Graphviz.Graphviz", folders=("ProgramFiles/Graphviz*/bin",))),
+    (r"libclang", _distribution("libclang", "libclang")),
+    (r"(lib)?(c|dl)|\S+\.(so[.\d]*|dylib)", Owner(
+        "other", "Unix, and not with Windows", "use a package that supports Windows, or run this one under WSL")),
     (r"g(lib|object|streamer)-[\d.-]+", Owner(
         "other", "GStreamer or GTK", "install it, and add its bin folder", ("kivy-deps.gstreamer",))),
-    (r"libpq", Owner("other", "PostgreSQL's client", "install PostgreSQL's client, and add its bin folder")),
+    (r"libpq", Owner("other", "PostgreSQL's client", "install PostgreSQL's client, and add its bin folder",
+                     conda="libpq", folders=("ProgramFiles/PostgreSQL/*/bin",))),
     (r"oci", Owner("other", "Oracle Instant Client", "install Oracle Instant Client, and add its folder")),
 )  # fmt: skip
 

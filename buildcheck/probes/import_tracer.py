@@ -290,12 +290,12 @@ class Tracer:
         if os.path.dirname(target):  # The program may change its folder later.
             target = os.path.abspath(target)
         frame: Any = sys._getframe()
-        stack, caller = [], ""
+        stack, callers = [], []
         while frame:
             stack.append((frame.f_code.co_filename, frame.f_lineno))
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if not caller and frame.f_globals is not globals() and package not in GO_BETWEENS:
-                caller = frame.f_code.co_filename
+            if frame.f_globals is not globals() and package not in GO_BETWEENS:
+                callers.append(frame.f_code.co_filename)
             frame = frame.f_back
         self.log_state()
         call_site = hash(tuple(stack))
@@ -308,7 +308,7 @@ class Tracer:
                 flags=flags,
                 module=module,
                 is_search=is_search,
-                caller=caller,
+                callers=list(dict.fromkeys(callers))[:8],
                 call_site=call_site,
                 handling=failed_loads(sys.exc_info()[1]),
             )
@@ -366,7 +366,9 @@ def own_frames_removed(error: BaseException) -> list[Any]:
 
 
 def described(error: BaseException) -> dict[str, object]:
-    frames = [(entry.tb_frame.f_code.co_filename, entry.tb_lineno or 0) for entry in own_frames_removed(error)]
+    entries = own_frames_removed(error)
+    frames = [(entry.tb_frame.f_code.co_filename, entry.tb_lineno or 0) for entry in entries]
+    modules = [entry.tb_frame for entry in entries if entry.tb_frame.f_code.co_name == "<module>"]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno or 0))
     try:
@@ -381,6 +383,7 @@ def described(error: BaseException) -> dict[str, object]:
         "message": message,
         "frames": [frame for frame in frames if not frame[0].startswith("<frozen")][-40:],
         "has_code": bool(getattr(error, "winerror", 0)),
+        "is_in_import": any(frame.f_globals.get("__name__") != "__main__" for frame in modules),
         "module_file": about if isinstance(about, str) else "",
     }
 

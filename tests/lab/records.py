@@ -6,8 +6,8 @@ from buildcheck.machine.base import Outcome
 from tests.lab.packages import SITE
 
 
-def load(number, target, *, module="", flags=0x1100, caller="", is_search=False):
-    facts = {"number": number, "target": target, "flags": flags, "module": module, "caller": caller}
+def load(number, target, *, module="", flags=0x1100, callers=(), is_search=False):
+    facts = {"number": number, "target": target, "flags": flags, "module": module, "callers": callers}
     return "load", facts | {"is_search": is_search, "call_site": number, "handling": []}
 
 
@@ -18,10 +18,10 @@ def outcome(number, code=0):
 FINISHED = ("finished", {"search_path": [SITE]})
 
 
-def raised(kinds, message, *, files=(), loads=(), module_file=""):
+def raised(kinds, message, *, files=(), loads=(), **facts):
     """`kinds` is the class and its bases, with spaces between."""
     frames = [(file, 1) for file in files]
-    error = {"kinds": kinds.split(), "message": message, "frames": frames, "module_file": module_file}
+    error = {"kinds": kinds.split(), "message": message, "frames": frames} | facts
     return [("raised", {"errors": [error], "loads": list(loads)}), FINISHED]
 
 

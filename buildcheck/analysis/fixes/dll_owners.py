@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import PrependPath, Run
 from buildcheck.environment.installers import conda_command, install_command
+from buildcheck.knowledge.dll_owners import BINARY_WHEELS
 
 if TYPE_CHECKING:
+    from buildcheck.environment.distributions import Distribution
     from buildcheck.environment.interpreter import Interpreter
     from buildcheck.knowledge.dll_owners import Owner
 
@@ -36,6 +38,14 @@ def install_library(owner: Owner, python: Interpreter | None, arch: str) -> list
     else:
         fixes.append(Fix(owner.advice or f"install an {arch} build of {name}, and add its folder", changes=("system",)))
     return fixes
+
+
+def install_binary_wheel(package: Distribution, python: Interpreter) -> Fix | None:
+    """The wheel that a package's makers publish with the library that it loads."""
+    if package.installer == "conda" or package.key not in BINARY_WHEELS:
+        return None
+    wheels = [each.format(version=package.version) for each in BINARY_WHEELS[package.key]]
+    return Fix(f"install the wheel that brings it for {package.name}", (install_command(python, wheels, like=package),))
 
 
 def _from_msys2(name: str, package: str, arch: str) -> Fix:

@@ -25,3 +25,10 @@ def another_build(context: LoadContext, path: str) -> Fix:
     if owner := context.ownership.of(path):
         return later_release(context.python, owner)
     return Fix(f"rebuild or update {paths.name(path)} for the versions that are installed, or tell its authors")
+
+
+def written_for_another(python: Interpreter, user: Distribution, provider: Distribution) -> tuple[list[str], list[Fix]]:
+    """A note and the fixes, where `user` asks `provider` for something that this release of it does not have."""
+    note = f"{user.label} was written for another release of {provider.name} than {provider.version}."
+    older = Fix(f"install the {provider.name} of the time of {user.label}", changes=("environment",))
+    return [note], [later_release(python, user), older]

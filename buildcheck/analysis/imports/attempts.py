@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from buildcheck.analysis.imports.replay import Replay, dll_name
-from buildcheck.analysis.imports.trace import NativeLoad, Step
+from buildcheck.analysis.imports.trace import NativeLoad, Raised, Step
 from buildcheck.analysis.loader.process import ALTERED_PATH, PLAIN
 from buildcheck.core import paths
-from buildcheck.knowledge.dll_owners import owner_of
+from buildcheck.knowledge.dll_owners import UNIX_LIBRARIES, owner_of
 
 _DECORATIONS = re.compile(r"^(?:lib|cyg|msys-)|\.(?:dll|pyd|dylib|so)\b|\.cp\d+t?-win\w+|[^a-z]")
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|error|cannot|can't|could not|couldn't|unable|not found)")
@@ -46,7 +47,7 @@ def failed_attempts(replay: Replay, step: Step) -> list[Attempt]:
     settled = {site for site, tries in by_site.items() if tries[-1].succeeded and all(t.failed for t in tries[:-1])}
     attempts: dict[tuple[str, str], Attempt] = {}
     for load in step.loads:
-        library, package = library_of(load), replay.package_of(load.caller)
+        library, package = library_of(load), replay.package_of(next(iter(load.callers), ""))
         is_made_up_for = (
             last_success.get(library, 0) > load.number or load.number in handled or load.call_site in settled
         )
@@ -71,16 +72,22 @@ def fatal_attempt(replay: Replay, step: Step, attempts: list[Attempt]) -> Attemp
         is_named = len(attempt.library) > 2 and attempt.library in letters
         if is_named and (error.is_a("ImportError", "OSError") or not _has_gone_on(step, attempt)):
             return attempt
-    if error.is_a("ModuleNotFoundError"):
-        return None
-    # Without a word of it in the message, it takes a library that is known, or a file that is there.
-    innermost = {replay.package_of(file) for file, _ in error.frames[-2:]}
-    for attempt in (each for each in own if each.package in innermost and not _has_gone_on(step, each)):
-        is_there = any(map(replay.file_of, attempt.loads))
-        is_known = any(owner_of(dll_name(load)) for load in attempt.loads)
-        if error.has_code or (is_there and error.is_a("ImportError")) or (is_known and not is_there):
-            return attempt
-    return None
+    last = [each for each in own if not _has_gone_on(step, each) and _gives_up(replay, each, error)]
+    # A package tries the library that it prefers first.
+    return next((each for each in last if any(owner_of(dll_name(load)) for load in each.loads)), next(iter(last), None))
+
+
+def _gives_up(replay: Replay, attempt: Attempt, error: Raised) -> bool:
+    """Whether the code that looked for the library raised this for want of it, though its message does not say so."""
+    files = [file for file, _ in error.frames if replay.package_of(file) == attempt.package]
+    if not (files and any(files[-1] in load.callers for load in attempt.loads)):
+        return False
+    if error.has_code or (error.is_a("TypeError") and "None" in error.message):  # CDLL(find_library(name))
+        return True
+    if error.is_a("ModuleNotFoundError") or error.module_file or attempt.library in UNIX_LIBRARIES:
+        return False
+    is_packages_own_class = not hasattr(builtins, error.kinds[0])
+    return is_packages_own_class or error.kinds[0] in ("ImportError", "OSError", "RuntimeError", "Exception")
 
 
 def _has_gone_on(step: Step, attempt: Attempt) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from buildcheck.analysis.fixes.dll_owners import install_binary_wheel
 from buildcheck.analysis.imports.attempts import Attempt
 from buildcheck.analysis.imports.failure import RefusedLoad, file_at_fault
 from buildcheck.analysis.imports.hooks import REFUSED_LOADS
@@ -31,6 +32,10 @@ def explain_attempt(replay: Replay, attempt: Attempt, name: str = "") -> list[Fi
     if not explained:
         return []
     best = min(explained, key=lambda findings: sum(each.rule == "dll-not-found" for each in findings))
+    if not present and best[0].rule == "dll-not-found":
+        callers = replay.distributions_of(attempt.loads[0].callers[:1])
+        wheels = filter(None, (install_binary_wheel(each, replay.context.python) for each in callers))
+        best[0] = replace(best[0], fixes=tuple(dict.fromkeys((*wheels, *best[0].fixes))))
     names = (dll_name(load) for load in (candidates if present else attempt.loads))
     tried = [name for name in dict.fromkeys(names) if not _FOR_UNIX.search(name) and name.endswith((".dll", ".pyd"))]
     if len(tried) < 2:

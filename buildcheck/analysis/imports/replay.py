@@ -28,7 +28,9 @@ class Replay:
             if "." not in name
             for folder in folders
         ]
-        self._search_path = list(dict.fromkeys([*trace.search_path, *searched, *python.site_folders]))
+        # A package that fails may leave its own folder on the path, as cv2 does.
+        entries = dict.fromkeys([*trace.search_path, *searched, *python.site_folders])
+        self._search_path = [entry for entry in entries if not machine.is_file(paths.join(entry, "__init__.py"))]
         places = {path: self.place_of(path) for load in trace.loads if (path := self.file_of(load))}
         raised_in = [file for step in trace.steps for error in step.errors for file, _ in error.frames]
         sites = (self.place_of(file).site for file in (*places, *filter(paths.is_absolute, raised_in)))

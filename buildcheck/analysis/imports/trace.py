@@ -37,8 +37,8 @@ class NativeLoad:
     module: str = ""
     # It is a call of find_library, which looks on PATH alone, that found nothing.
     is_search: bool = False
-    # The file of the Python code that asked for it.
-    caller: str = ""
+    # The files of the Python code that asked for it, innermost first.
+    callers: Sequence[str] = ()
     call_site: int = 0
     # The failed loads whose exception was being handled.
     handling: Sequence[int] = ()
@@ -60,6 +60,8 @@ class Raised(NamedTuple):
     has_code: bool = False
     # The file of the module that lacks a name, or that could not be imported.
     module_file: str = ""
+    # It came of importing a module, and not of a later call.
+    is_in_import: bool = False
 
     @property
     def headline(self) -> str:

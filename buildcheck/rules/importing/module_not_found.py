@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.releases import later_release
+from buildcheck.analysis.fixes.releases import later_release, written_for_another
 from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.analysis.packages.hooks import package_check
 from buildcheck.core import paths
@@ -154,10 +154,8 @@ def _lost_submodule(failure: ImportFailure, name: str) -> Finding:
             Fix("import it from another folder, with the source tree off PYTHONPATH"),
             Fix("build the source tree in place, from its root", editable),
         ]
-    elif owners and (importer := _importer(failure)) and importer not in owners:
-        notes.append(f"{importer.label} was written for another release of {owners[0].name} than {owners[0].version}.")
-        older = Fix(f"install the {owners[0].name} of the time of {importer.label}", changes=("environment",))
-        remedies = [later_release(context.python, importer), older]
+    elif owners and not unusable and (importer := _importer(failure)) and importer not in owners:
+        notes, remedies = written_for_another(context.python, importer, owners[0])
     elif owners and unusable:
         step = install_command(context.python, [owners[0].name], like=owners[0], reinstall=True, upgrade=True)
         remedies = [Fix(f"install a build of {owners[0].name} for this Python", (step,))]

@@ -1,7 +1,8 @@
 """The import or the program raised an ordinary Python exception, or exited with an error.
 
 No native load is known to be behind it. The finding shows the exception and where it was raised. Where one package
-asks another for a name that it no longer has, or does not have yet, it names the two releases.
+asks another for a name that it no longer has, or does not have yet, it names the two releases. Where a path that is
+not there comes from an environment variable, it names the variable.
 
 What to do: Fix the code or the settings that the traceback points at. For two packages, upgrade the one that asks, or
 install the release of the other that was current when it was published.
@@ -9,22 +10,26 @@ install the release of the other that was current when it was published.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.releases import later_release
+from buildcheck.analysis.fixes.releases import later_release, written_for_another
 from buildcheck.analysis.imports.hooks import failed_import
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import RenameFile
-from buildcheck.core.wording import shortened
+from buildcheck.core.steps import RenameFile, SetVariable
+from buildcheck.core.wording import listed, shortened
+from buildcheck.environment.requirements import requirement_on, requirements_of
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.imports.trace import Raised
 
 RULE = Rule(is_generic=True)
+# Notes and fixes.
+Explanation = tuple[list[str], list[Fix]]
 
 
 @failed_import
@@ -32,38 +37,74 @@ def exception(failure: ImportFailure) -> Iterator[Finding]:
     error, step = failure.error, failure.step
     if error and not error.is_exit:
         message = f"{step.doing} raised {shortened(error.headline)}"
-        notes, remedies = _between_releases(failure, error)
-        remedies = remedies or [Fix("fix what the traceback points at")]
+        explanations = (explain(failure, error) for explain in (_variable, _shadowing, _lacking_name, _failing_package))
+        notes, remedies = next(filter(None, explanations), ([], [Fix("fix what the traceback points at")]))
         yield failure.finding("python-error", message, fixes=remedies, notes=notes)
     elif error and step.kind == "program":
         message = f"{step.doing} ended with sys.exit({shortened(error.message, 100)})"
         yield failure.finding("python-error", message, fixes=[Fix("see the program's own output for why")])
 
 
-def _between_releases(failure: ImportFailure, error: Raised) -> tuple[list[str], list[Fix]]:
-    """One package asks another for a name that it lacks, though their requirements allow the pair."""
-    if not (error.module_file and error.frames):
-        return [], []
-    replay, context = failure.replay, failure.context
-    provider_package = replay.package_of(error.module_file)
-    callers = [file for file, _ in error.frames if replay.package_of(file) != provider_package]
-    providers = replay.distributions_of([error.module_file])
-    if not providers:
-        return _shadowing(failure, error.module_file)
-    users = [each for each in replay.distributions_of(callers[-1:]) if each not in providers]
-    if not users:
-        return [f"{providers[0].label} is installed; the code may have been written for another release."], []
-    note = f"{users[0].label} was written for another release of {providers[0].name} than {providers[0].version}."
-    older = Fix(f"install the {providers[0].name} of the time of {users[0].label}", changes=("environment",))
-    return [note], [later_release(context.python, users[0]), older]
+def _variable(failure: ImportFailure, error: Raised) -> Explanation | None:
+    """A path that is not there was made from a variable which the code in the traceback reads."""
+    if not error.is_a("FileNotFoundError", "NotADirectoryError"):
+        return None
+    machine, text = failure.context.machine, error.message.replace("\\\\", "\\")
+    sources = "".join(machine.read_text(file, 1 << 20) or "" for file in dict(error.frames[-4:]))
+    for name, value in sorted(machine.environment.items(), key=lambda pair: -len(pair[1])):
+        rest = re.search(re.escape(value.rstrip("\\")) + r"""([^'"\n]*)""", text) if paths.is_absolute(value) else None
+        if rest and re.search(rf"""(?i)["']{re.escape(name)}["']""", sources):
+            above = paths.parent(paths.join(value))
+            if rest[1] and machine.is_folder(above + rest[1]):
+                remedy = Fix(f"set {name} to the folder above", (SetVariable(name, above),))
+            else:
+                remedy = Fix(f"set {name} to the right folder, or clear it", (SetVariable(name, ""),))
+            return [f"that path is made from {name}, which is {value}."], [remedy]
+    return None
 
 
-def _shadowing(failure: ImportFailure, file: str) -> tuple[list[str], list[Fix]]:
+def _shadowing(failure: ImportFailure, error: Raised) -> Explanation | None:
     """A script that is named after a package is imported in its place."""
-    name, layout = paths.name(file).removesuffix(".py"), failure.context.layout
-    others = [site for site in failure.replay.trace.search_path if paths.key(site) != paths.key(paths.parent(file))]
-    hidden = [site for site in others if {name.lower(), f"{name.lower()}.py"} & layout.listing(site).keys()]
-    if name == "__init__" or not hidden:
-        return [], []
+    file, layout = error.module_file, failure.context.layout
+    name, folder = paths.name(file).lower().removesuffix(".py"), paths.key(paths.parent(file))
+    sites = failure.replay.trace.search_path
+    hidden = [site for site in sites[1:] if {name, f"{name}.py"} & layout.listing(site).keys()]
+    if not (file and hidden and paths.key(sites[0]) == folder != paths.key(hidden[0])):
+        return None
     rename = Fix("give your file another name", (RenameFile(file, f"my_{name}.py"),), changes=("sources",))
     return [f"{file} is imported in place of the {name} in {hidden[0]}."], [rename]
+
+
+def _lacking_name(failure: ImportFailure, error: Raised) -> Explanation | None:
+    """One package asks another, or Python, for a name that it lacks, though their requirements allow the pair."""
+    if not error.module_file:
+        return None
+    replay, python = failure.replay, failure.context.python
+    provider = next(iter(replay.distributions_of([error.module_file])), None)
+    callers = [file for file, _ in error.frames if replay.package_of(file) != replay.package_of(error.module_file)]
+    user = next((each for each in replay.distributions_of(callers[-1:]) if each != provider), None)
+    if user and provider:
+        return written_for_another(python, user, provider)
+    if user and paths.relative(error.module_file, python.base_prefix):
+        return [f"{user.label} was written for another Python than {python.release}."], [later_release(python, user)]
+    if provider:
+        remedy = Fix(f"check the name in the documentation of {provider.label}", changes=("sources",))
+        return [f"the code may have been written for another release of {provider.name}."], [remedy]
+    return None
+
+
+def _failing_package(failure: ImportFailure, error: Raised) -> Explanation | None:
+    """A package that worked when it was published, and cannot be imported now, has had something change under it."""
+    replay, python = failure.replay, failure.context.python
+    if not (error.is_in_import and error.is_a("AttributeError", "ImportError", "TypeError", "SyntaxError")):
+        return None
+    # The innermost frame may be of a package that refuses what the next one out asks of it, so both count.
+    files = {replay.package_of(file): file for file, _ in error.frames}
+    packages = [each for file in list(files.values())[-2:] for each in replay.distributions_of([file])]
+    if not packages:
+        return None
+    if len(packages) > 1 and error.is_a("TypeError") and requirement_on(packages[0], packages[1].name, python):
+        return written_for_another(python, packages[0], packages[1])
+    required = (failure.context.ownership.named(each.name) for each in requirements_of(packages[-1], python))
+    suspects = listed([*dict.fromkeys(each.label for each in required if each), f"Python {python.release}"], 5, "or")
+    return [f"{packages[-1].label} may be too old for {suspects}."], [later_release(python, packages[-1])]
