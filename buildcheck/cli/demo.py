@@ -8,6 +8,7 @@ from buildcheck.cli.reporting import add_report_arguments, deliver
 from buildcheck.commands.demo.broken_environment import demo_packages_report
 from buildcheck.commands.demo.broken_machine import demo_env_report
 from buildcheck.commands.demo.broken_package import demo_inspect_report
+from buildcheck.commands.demo.broken_program import demo_trace_report
 from buildcheck.core.findings import Report
 
 
@@ -21,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _demo_report() -> Report:
-    reports = (demo_env_report(), demo_inspect_report(), demo_packages_report())
+    reports = (demo_env_report(), demo_inspect_report(), demo_packages_report(), demo_trace_report())
     return Report(
         "demo",
         "the demo's made-up machine and packages",

@@ -1,1 +1,1 @@
-"""`demo`: the real checks on a small broken machine, package and environment, which run anywhere."""
+"""`demo`: the real checks on a small broken machine, package, environment and program, which run anywhere."""
