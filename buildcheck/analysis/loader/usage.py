@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _LOADS_A_MODULE = ("spec_from_file_location", "ExtensionFileLoader", "load_dynamic")
 # What code adds to a library's name for one system: libfoo-64, foo_x64, foo-1.2, foo-release.
-_DECORATED = re.compile(r"(?:lib_?)?(.{2,}?)(?:[-_.]?(?:x64|x86_64|amd64|win64|64bit|release|py)|[-_.]?\d)*")
+_DECORATED = re.compile(r"(?:lib_?)?(.{2,}?)(?:[-_.]?(?:x64|x86_64|amd64|windows|win64|64bit|release|py)|[-_.]?\d)*")
+_IMPORTS_CTYPES = re.compile(r"(?:import|from) (?:ctypes|cffi)\b")
 _NOT_IN_A_MODULE_NAME = re.compile(r"[^\w-]")
 
 
@@ -51,7 +52,9 @@ def loader_of_main_library(context: LoadContext, path: str) -> str | None:
     if any(paths.suffix(file) == ".pyd" for file in files) or _distribution_has_modules(context, path):
         return None
     sources = _sources(context, path)
-    loader = next(filter(context.sources.mentions_loading, sources), None)
+    # The call that loads may be in a package that it depends on.
+    with_ctypes = (file for file in sources if _IMPORTS_CTYPES.search(context.sources.text(file)))
+    loader = next(filter(context.sources.mentions_loading, sources), None) or next(with_ctypes, None)
     if loader is None:
         return None
     code = "".join(map(context.sources.text, sources)).lower()

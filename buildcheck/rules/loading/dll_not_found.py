@@ -5,7 +5,8 @@ import. When one is missing it reports error 126, "The specified module could no
 the file that was asked for, which is present. buildcheck follows the chain to the file that is not.
 
 It is a warning where working packages do the same: the DLL comes from a GPU driver or from a distribution
-that was not given, or only a plugin or a bundled program needs it.
+that was not given, or only a bundled program or a spare library needs it. What a plugin lacks is shown with
+`--verbose`.
 
 What to do: Install what ships the DLL; the finding names it where the DLL's name tells. If the DLL is your own, put it
 beside the module or bundle it with `delvewheel repair`. Never take a DLL from a download site.

@@ -5,7 +5,8 @@ ASCII, the package's name for `__init__.pyd`, and on 3.15 and later `PyModExport
 usual causes are a module that was renamed without its function, a C++ function without `extern "C"`, and a
 plain library built as an `Extension`.
 
-A .pyd that has no init export and imports no Python DLL gets a warning at most: it may be loaded with ctypes.
+A .pyd that has no init export and imports no Python DLL gets a warning at most: it may be loaded with ctypes. One that
+its package loads by path is not judged.
 
 What to do: Make the names agree: the last part of the `Extension`'s name, and the name in `PyInit_`, `PYBIND11_MODULE`
 or `NB_MODULE`. Declare a hand-written function with `PyMODINIT_FUNC`, which exports it with C linkage.

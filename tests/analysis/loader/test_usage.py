@@ -6,10 +6,24 @@ import pytest
 
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
 from buildcheck.machine.memory import MemoryMachine
-from tests.lab.packages import CORE, HELPER, SITE, commands, dll, inspect, metadata, module, program, verdicts, write_zip
+from tests.lab.packages import (
+    CORE,
+    HELPER,
+    SITE,
+    commands,
+    dll,
+    inspect,
+    metadata,
+    module,
+    program,
+    verdicts,
+    write_zip,
+)
 
 LOADS_IT_LATER = "import ctypes\ndef library(finder):\n    return ctypes.CDLL(finder('sound'))\n"
-LOADS_BY_PATH = "import importlib.util\nspec = importlib.util.spec_from_file_location('ops', find('bindings', '.pyd'))\n"
+LOADS_BY_PATH = (
+    "import importlib.util\nspec = importlib.util.spec_from_file_location('ops', find('bindings', '.pyd'))\n"
+)
 
 
 def recorded(name, files):
@@ -23,7 +37,11 @@ def without(files, path):
 
 @pytest.mark.parametrize(
     ("library", "rule"),
-    [(dll("f", imports=HELPER), "dll-not-found"), (dll("f")[:600], "bad-image"), (dll("f", arch="x86"), "arch-mismatch")],
+    [
+        (dll("f", imports=HELPER), "dll-not-found"),
+        (dll("f")[:600], "bad-image"),
+        (dll("f", arch="x86"), "arch-mismatch"),
+    ],
 )
 @pytest.mark.parametrize(
     ("source", "path"), [("pkg/api.py", "pkg/lib/libsound-64.dll"), ("sound.py", "_sound_data/libsound_x64.dll")]
@@ -46,8 +64,23 @@ def test_any_other_library_may_be_a_plugin(others):
     assert verdicts(inspect({"pkg/sound.dll": dll("f", imports=HELPER)} | others)) == [("warning", "dll-not-found")]
 
 
+def test_a_library_may_be_loaded_by_a_dependency():
+    source = "import ctypes\nfrom helper import load\nlibrary = load(f'usb-{system}')"
+    files = {"pkg/api.py": source, "pkg/usb-windows-64.dll": dll("f", imports=HELPER)}
+    assert verdicts(inspect(files)) == [("error", "dll-not-found")]
+
+
+def test_a_wheel_that_was_built_without_its_library():
+    source = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), 'sound.dll'))"
+    wheel = "C:\\pkg-1.0-py3-none-win_amd64.whl"
+    (finding,) = inspect({wheel: write_zip(io.BytesIO(), {"pkg/__init__.py": source}).getvalue()}, wheel).findings
+    assert (finding.severity, finding.rule, finding.subject) == ("error", "dll-not-found", "sound.dll")
+
+
 def test_a_plugin_is_for_the_packager():
-    (finding,) = inspect({CORE: module(), "pkg/plugins/sqldrivers/psql.dll": dll(imports={"libpq.dll": ["f"]})}).findings
+    (finding,) = inspect(
+        {CORE: module(), "pkg/plugins/sqldrivers/psql.dll": dll(imports={"libpq.dll": ["f"]})}
+    ).findings
     assert (finding.severity, finding.verbose_only) == ("note", True)
 
 
