@@ -7,6 +7,7 @@ import argparse
 from buildcheck.cli.reporting import add_python_argument, add_report_arguments, deliver
 from buildcheck.commands.log import diagnose_logs
 from buildcheck.core.findings import Report
+from buildcheck.machine.base import Machine
 from buildcheck.machine.live import LiveMachine, windows_machine
 
 
@@ -32,7 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _report(arguments: argparse.Namespace) -> Report:
-    machine, python = LiveMachine(), None
+    machine: Machine = LiveMachine()
+    python = None
     if arguments.check_machine:
         from buildcheck.cli.env import target_python
 

@@ -109,7 +109,7 @@ class LogContext:
         self.installs.learn(passage)
         if passage.is_from_powershell:
             self.facts.setdefault("windows", "PowerShell")
-        self.facts = _facts_in(text, self.facts) | self.facts
+        self.facts = _facts_in(text, self.facts, passage.may_match) | self.facts
         for warning in islice(_MISREAD_SOURCE.finditer(text), max(0, _MOST_MISREAD - len(self.misread_sources))):
             lead = text[max(0, warning.start() - 240) : warning.start()].replace("\\", "/")
             if source := _SOURCE_BEFORE.match(lead[max(lead.rfind("/"), lead.rfind("\n")) + 1 :]):
@@ -194,10 +194,11 @@ class LogContext:
         return "meson" if self["meson"] else "cmake" if self["cmake"] else "setuptools"
 
 
-def _facts_in(text: str, known: dict[str, str]) -> dict[str, str]:
+def _facts_in(text: str, known: dict[str, str], may_match: Callable[[str], bool] = bool) -> dict[str, str]:
     facts = {}
     for name, patterns in _FACTS.items():
-        if name not in known and (found := next(filter(None, (re.search(each, text) for each in patterns)), None)):
+        matches = (re.search(pattern, text) for pattern in patterns if may_match(pattern))
+        if name not in known and (found := next(filter(None, matches), None)):
             facts[name] = found[1]
     if "root" not in known and (tools := _TOOLS_FOLDER.search(text)):
         folder = _FOLDER_BEFORE.search(text, max(0, tools.start() - 210), tools.start())

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from buildcheck.analysis.logs.context import LogContext
 from buildcheck.analysis.logs.grouping import findings_of
-from buildcheck.analysis.logs.search import matches_in
+from buildcheck.analysis.logs.search import all_patterns, matches_in
 from buildcheck.analysis.logs.timeline import BuildTimeline
 from buildcheck.analysis.logs.verdict import Conclusion, conclude
 from buildcheck.core.findings import Finding, Report
@@ -16,6 +16,9 @@ from buildcheck.environment.interpreter import Interpreter
 from buildcheck.formats.logs.passage import passages
 from buildcheck.formats.logs.prefilter import stretches
 from buildcheck.formats.logs.unpacking import text_chunks
+
+# Every step of a large build prints one of these, so they mark no place that is worth a close look.
+_STEPS = ("progress", "prompt")
 
 
 def diagnose_stream(
@@ -36,7 +39,8 @@ def read_log(
 ) -> tuple[list[Conclusion], int]:
     """Also the number of the last line that is not empty. `context` learns what the log shows."""
     timeline, last_line = BuildTimeline(context.installs), 0
-    for passage in passages(stretches(_with_progress(name, chunks))):
+    patterns = (pattern for each in all_patterns() if each.role not in _STEPS for pattern in each.patterns)
+    for passage in passages(stretches(_with_progress(name, chunks), patterns)):
         context.learn(passage)
         for match in matches_in(passage):
             timeline.see(match)

@@ -13,12 +13,12 @@ from buildcheck.formats.logs.passage import Passage
 
 _NAME = r"(?P<name>[A-Za-z0-9](?:[\w.-]{0,80}[A-Za-z0-9])?)"
 _VERSION = r"(?P<version>\d[\w.!+]{0,40})"
-_ASKED = re.compile(
+_ASKED = (
     rf"\nCollecting {_NAME}(?:\[[^\]\n]{{0,200}}\])?(?P<specifier>[<>=!~][^\s(]{{1,100}})?"
     r"(?: ?@ (?P<url>[a-z]\S{1,400}))?(?: \(from (?P<chain>[^\n]{1,2000})\))?(?=\n)"
 )
-_ASKED_OF_UV = re.compile(rf"hint: `{_NAME}`(?:\s\(v[^)]{{1,40}}\))?\swas\sincluded\sbecause(?P<chain>[^\0]{{1,600}})")
-_FOLDER = re.compile(r"\n(?:Processing|Obtaining|Collecting) (?P<place>(?:git\+|file:|[A-Za-z]:\\|\.)[^\n]{0,400})")
+_ASKED_OF_UV = rf"hint: `{_NAME}`(?:\s\(v[^)]{{1,40}}\))?\swas\sincluded\sbecause(?P<chain>[^\0]{{1,600}})"
+_FOLDER = r"\n(?:Processing|Obtaining|Collecting) (?P<place>(?:git\+|file:|[A-Za-z]:\\|\.)[^\n]{0,400})"
 _SOURCE_RELEASE = (
     rf"\n(?:Using cached|Downloading) (?:\S{{0,400}}/)?{_NAME}-{_VERSION}\.(?:tar\.gz|tar\.bz2|tgz|zip)\b",
     rf"Failed\sto\s(?:download\sand\s)?build:?\s`?{_NAME}=={_VERSION}",
@@ -38,8 +38,8 @@ _BUILD_ENDS = (
     rf"pip-(?:install|wheel|download)-\w{{8}}[\\/]{{1,2}}{_NAME}_[0-9a-f]{{32}}",
     rf"not a problem with poetry but (?:with|one of the following issues with) {_NAME} \({_VERSION}\)",
 )
-_NO_BUILD = re.compile(r"\n(?:Successfully installed |Installed \d{1,5} package|Installing collected packages)")
-_BUILD_REQUIREMENTS_FAIL = re.compile(r"\n(?:Installing build dependencies[^\n]{1,40}error|pip subprocess to install)")
+_NO_BUILD = r"\n(?:Successfully installed |Installed \d{1,5} package|Installing collected packages)"
+_BUILD_REQUIREMENTS_FAIL = r"\n(?:Installing build dependencies[^\n]{1,40}error|pip subprocess to install)"
 # Of each kind, in one passage and in all.
 _MOST_IN_A_PASSAGE, _MOST = 2000, 20_000
 
@@ -115,7 +115,7 @@ class Installs:
         events = [
             (found, read)
             for read, patterns in readers
-            for pattern in patterns
+            for pattern in filter(passage.may_match, patterns)
             for found in islice(re.finditer(pattern, passage.text), _MOST_IN_A_PASSAGE)
         ]
         for found, read in sorted(events, key=lambda event: event[0].start()):

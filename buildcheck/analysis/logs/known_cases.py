@@ -41,13 +41,15 @@ def _explain(case: KnownCase, match: Match, log: LogContext) -> Cause | None:
     fixes = []
     for each in case.fixes:
         fixes += [_fix(each, fill, match, log)] if isinstance(each, Remedy) else _shared_fixes(each, subject, log)
+    conflict = _conflict(match)
+    fixes = [*_repin(conflict, log), *fixes]
     message = fill(case.message.replace("{subject}", label))
     return Cause(
         case.rule,
         subject,
         message,
         fixes,
-        _conflict(match),
+        conflict,
         is_inferred=case.is_last_choice,
         is_about_the_package="wsl" in case.fixes,
     )
@@ -105,3 +107,13 @@ def _conflict(match: Match) -> list[str]:
     """The requirements that pip lists below its error."""
     block = f"{match.line}\n{match.after}".partition("The conflict is caused by:")[2]
     return [line for line in block.split("\n") if re.search(r"The user requested | depends on ", line)][:4]
+
+
+def _repin(conflict: list[str], log: LogContext) -> list[Fix]:
+    """For the usual conflict, between a pin of the user's and one package's range."""
+    pattern = r"The user requested (\w[\w.-]*)([<>=~!]\S+)\n(\S+ \S+) depends on \1([<>=~!][\w.*<>=~!, ]+)(?:;.*)?"
+    if not (found := re.fullmatch(pattern, "\n".join(conflict))):
+        return []
+    wanted = found[1] + found[4].replace(" and ", ",").replace(" ", "")
+    summary = f"{found[3]} needs {wanted}, so ask for that in place of {found[1]}{found[2]}"
+    return [Fix(summary, (install_command(log.python, [wanted]),))]

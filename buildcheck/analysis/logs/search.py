@@ -6,7 +6,6 @@ import pkgutil
 import re
 from collections import deque
 from collections.abc import Iterator
-from functools import cache
 from importlib import import_module
 from itertools import islice
 
@@ -14,6 +13,7 @@ from buildcheck.analysis.logs import signs, tool_errors  # noqa: F401  (It decla
 from buildcheck.analysis.logs.known_cases import KNOWN_CASES
 from buildcheck.analysis.logs.matching import LOG_PATTERNS, LogPattern, Match
 from buildcheck.analysis.logs.outcomes import OUTCOMES
+from buildcheck.formats.logs.keywords import compiled
 from buildcheck.formats.logs.passage import Passage
 
 _NEIGHBOURHOOD = 1500
@@ -44,8 +44,8 @@ def matches_in(passage: Passage) -> list[Match]:
     found = []
     for each in all_patterns():
         for pattern in each.patterns:
-            if _first_word(pattern) in passage.text:  # Most patterns are never even compiled.
-                for match in _first_and_last(_compiled(pattern).finditer(passage.text)):
+            if passage.may_match(pattern):  # Most patterns are never even compiled.
+                for match in _first_and_last(compiled(pattern).finditer(passage.text)):
                     start = match.start() + pattern.startswith("^")
                     found.append((start, _match(each, passage, match, start)))
     found.sort(key=lambda pair: pair[0])
@@ -56,18 +56,6 @@ def _is_quoted(match: Match) -> bool:
     # A tool's own message can start with a quoted name, but a string in source code is still open at the words.
     is_closed = _QUOTED_NAME.match(match.lead + match.words[:12])
     return bool(_QUOTING.match(match.lead)) and not is_closed
-
-
-@cache
-def _first_word(pattern: str) -> str:
-    word = re.match(r"\^?(\w*)(?![?*{])", pattern)
-    return word[1] if word else ""
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    anchored = "\n" + pattern[1:] if pattern.startswith("^") else pattern
-    return re.compile(anchored.replace(" ", r"\s?"), re.MULTILINE)
 
 
 def _first_and_last(matches: Iterator[re.Match[str]]) -> list[re.Match[str]]:

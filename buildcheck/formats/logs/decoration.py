@@ -64,14 +64,16 @@ def without_stamps(lines: Sequence[str]) -> list[str]:
     if len(ordered) < 3:
         return bare
     odd = len(ordered) // 20
-    found = _PREFIX.match(commonprefix([ordered[odd], ordered[-1 - odd]]))
+    found = _PREFIX.match(commonprefix([ordered[odd], ordered[-1 - odd]]))  # noqa: RUF071  (They are no paths.)
     if not found or _OF_A_MESSAGE.search(found[0]) or starts_a_message(found[0]):
         return bare
     prefix = found[0].rstrip()
     return [line[found.end() :] if shape.startswith(prefix) else line for line, shape in zip(bare, shapes, strict=True)]
 
 
-def without_wrapper_prefix(line: str) -> str:
+def tidied(line: str) -> str:
+    """With single spaces, and without the prefix of a tool that passes another's output on."""
+    line = " ".join(line.split())
     return line[prefix.end() :] if (prefix := _WRAPPER_PREFIX.match(line)) else line
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
-from buildcheck.formats.logs.decoration import plain_text, without_stamps, without_wrapper_prefix
+from buildcheck.formats.logs.decoration import plain_text, tidied, without_stamps
+from buildcheck.formats.logs.keywords import may_match, words_of
 from buildcheck.formats.logs.powershell import without_records
 from buildcheck.formats.logs.prefilter import Stretch
 from buildcheck.formats.logs.wrapping import console_width, reaches_edge, unwrapped
@@ -21,6 +23,13 @@ class Passage:
     starts: list[int]
     numbers: list[int]
     is_from_powershell: bool
+
+    @cached_property
+    def _vocabulary(self) -> str:
+        return b" ".join(words_of(self.text)).decode()
+
+    def may_match(self, pattern: str) -> bool:
+        return may_match(pattern, self._vocabulary)
 
     def line_number(self, offset: int) -> int:
         return self.numbers[bisect_right(self.starts, offset) - 1]
@@ -37,7 +46,7 @@ def passages(stretches: Iterable[Stretch]) -> Iterator[Passage]:
             raw = bare = [line for _, line in joined]
         lines, kept = [], []
         for index, line in unwrapped(bare, _cut_by_console(bare, raw)):
-            if line := without_wrapper_prefix(" ".join(line.split())):
+            if line := tidied(line):
                 lines.append(line)
                 kept.append(numbers[index])
         starts = list(accumulate((len(line) + 1 for line in lines), initial=1))[:-1]

@@ -27,12 +27,15 @@ _NEW_LINE = re.compile(r"ERROR: |WARNING: |error: |\[notice\]|Collecting |Requir
 # The most lines that one part of a record takes in the narrowest console.
 _MOST_LINES = 40
 _MOST_PIECES = 2000
+_USUAL_WIDTH = 119
 
 
 class Console(NamedTuple):
     width: int
     # An editor, or a paste into a web page, took the spaces off the ends of the lines.
     is_trimmed: bool
+    # Outside Western languages PowerShell does not look for spaces.
+    cuts_words: bool
 
 
 def without_records(lines: Sequence[str], console: Console | None) -> tuple[list[tuple[int, str]], Console | None]:
@@ -81,13 +84,16 @@ def _record(lines: Sequence[str], category: int) -> _Record | None:
 
 def _console(lines: Sequence[str], record: _Record) -> Console:
     details = lines[record.category : record.end]
-    widest = max(map(columns, details))
-    if len(details) > 2:  # Where the record wraps, a space fills its lines to the edge.
-        is_trimmed = not any(line.endswith(" ") for line in details)
-        return Console(max(map(columns, lines[record.start : record.end])), is_trimmed)
-    widths = Counter(width for line in set(lines) if (width := columns(line)) >= widest)
-    width, count = widths.most_common(1)[0]
-    return Console(width if count > 2 and not widths[119] else max(119, widest), is_trimmed=False)
+    width = max(map(columns, lines[record.start : record.end]))
+    if len(details) == 2:  # The record fitted, so the commonest longer line has to tell.
+        widths = Counter(each for line in set(lines) if (each := columns(line)) >= width)
+        commonest, count = widths.most_common(1)[0]
+        width = commonest if count > 2 and not widths[_USUAL_WIDTH] else max(_USUAL_WIDTH, width)
+    # Where the record wraps, a space fills its lines to the edge.
+    is_trimmed = len(details) > 2 and not any(line.endswith(" ") for line in details)
+    others = [*lines[: record.category], *lines[record.end :]]
+    ends_in_a_space = any(width // 2 < columns(line) < width and line.endswith(" ") for line in others)
+    return Console(width, is_trimmed, cuts_words=not (ends_in_a_space or is_trimmed))
 
 
 def _glue(previous: str, line: str, console: Console) -> str | None:
@@ -100,8 +106,7 @@ def _glue(previous: str, line: str, console: Console) -> str | None:
     if _NEW_LINE.match(line):
         return None
     is_full = used == console.width or (used == console.width - 1 and not previous.isascii())
-    # Only a word that is wider than the console is cut.
-    if is_full and columns(previous.rpartition(" ")[2] + word) >= console.width:
+    if is_full and (console.cuts_words or columns(previous.rpartition(" ")[2] + word) >= console.width):
         return ""
     is_wrapped = console.is_trimmed and used + columns(word) + 2 > console.width
     return " " if is_wrapped and not starts_a_message(line) else None

@@ -1,6 +1,7 @@
 """The sample logs, and the ways in which people save a log."""
 
 import io
+import json
 import re
 import textwrap
 from pathlib import Path
@@ -55,6 +56,34 @@ def _wrapped_at(width):
     return lambda text: "".join(textwrap.fill(line, width, **options) + "\n" for line in text.splitlines()).encode()
 
 
+def through_powershell(text, width, cuts_words=False):
+    """As Windows PowerShell 5 saves standard error."""
+
+    def wrapped(line):
+        pieces = [""]
+        for word in line if cuts_words else re.findall(r"[^ ]* ?", line):
+            if len(word) <= width < len(pieces[-1] + word):
+                pieces.append("")
+            pieces[-1] += word
+            while len(pieces[-1]) > width:
+                pieces[-1:] = [pieces[-1][:width], pieces[-1][width:]]
+        return pieces
+
+    def detail(line):
+        return [line[at : at + width - 1] + " " for at in range(0, len(line), width - 1)]
+
+    first, *rest = text.splitlines()
+    lines = [*wrapped("pip : " + first), "In Zeile:1 Zeichen:1", *wrapped("+ pip install . > a.log 2>&1"), "+ ~~~"]
+    lines += detail("    + CategoryInfo          : NotSpecified: (:String) [], RemoteException")
+    lines += [*detail("    + FullyQualifiedErrorId : NativeCommandError"), " "]
+    return "\r\n".join([*lines, *(piece for line in rest for piece in wrapped(line))]).encode()
+
+
+def _as_notebook(text):
+    cell = {"source": ["print('error: not this')\n"], "outputs": [{"name": "stdout", "text": text.splitlines(True)}]}
+    return json.dumps({"cells": [cell]}, indent=1).encode()
+
+
 # These keep the cause.
 LOOSE_FORMS = {
     "ansi": _in_its_code_page("cp1252", "cp1251", "gbk", "cp932", "cp949"),
@@ -62,6 +91,12 @@ LOOSE_FORMS = {
     "console-80": _cut_at(80),
     "console-120": _cut_at(120),
     "words-76": _wrapped_at(76),
+    "powershell-5": lambda text: through_powershell(text, 31) if text.isascii() else text.encode(),
+    "notebook": _as_notebook,
+    "json-lines": lambda text: "".join(
+        json.dumps({"log": line, "to": "stderr"}) + "\n" for line in text.splitlines(True)
+    ).encode(),
+    "own-prefix": lambda text: _each_line("agent-7 [build] | {}\n")("starting\nbuilding\n" + text),
     "quoted": _each_line("> {}\n"),
     "pip": _each_line("      {}\n"),
     "double-spaced": _each_line("{}\r\r\n\n"),

@@ -13,6 +13,7 @@ import pytest
 
 from buildcheck.formats.logs import unpacking
 from buildcheck.machine import streams
+from buildcheck.machine.live import LiveMachine
 from tests.analysis.logs.samples import MISSING_HEADER
 
 FAILED_TEST = "FAIL: test_area (tests.TestGrid)\nAssertionError: 5 != 6\nFAILED (failures=1)\n"
@@ -108,7 +109,7 @@ def encrypted_zip():
         (bytes(5000), "binary file"),
         (b"\xfd7zXZ\0", "unpack it first"),
         (gzip.compress(b"a log\n" * 99)[:10] + b"\xff" * 30, "damaged"),
-        (zipped({"a.log": MISSING_HEADER})[:-30], "not a whole zip"),
+        (zipped({"a.log": MISSING_HEADER})[:-30], "not a complete zip"),
         (zipped({"../a.log": MISSING_HEADER}), "outside the archive"),
         (zipped({}), "no log in"),
         (encrypted_zip(), "encrypted"),
@@ -141,6 +142,23 @@ def test_a_gzip_bomb_is_refused(cli, monkeypatch):
     status, _, stderr = cli("log", write("bomb.gz", gzip.compress(b"a" * (8 << 20))))
     assert status == 2
     assert "like a gzip bomb" in stderr
+
+
+def test_the_gzips_in_a_zip_share_one_limit(cli_report, monkeypatch):
+    monkeypatch.setattr(unpacking, "RATIO_APPLIES_FROM", 1 << 20)
+    members = {f"{number}.gz": gzip.compress(b"a" * (900 << 10)) for number in range(3)}
+    report = cli_report("log", write("logs.zip", zipped(members)))
+    assert [check["status"] for check in report["checks"]] == ["passed", "skipped", "skipped"]
+    assert "gzips in its zip" in report["checks"][-1]["detail"]
+
+
+def test_a_folder_that_cannot_be_read_leaves_the_verdict_open(cli, monkeypatch):
+    write("jobs/ok.log", "Build succeeded.\n")
+    os.mkdir("jobs/win")
+    monkeypatch.setattr(LiveMachine, "why_unreadable", lambda self, folder: "Permission denied")
+    status, stdout, _ = cli("log", "jobs")
+    assert status == 2
+    assert "jobs/win cannot be read: Permission denied" in stdout
 
 
 @needs_fifo

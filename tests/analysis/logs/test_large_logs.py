@@ -1,4 +1,4 @@
-"""The sieve loses no cause, and reads little of a large log closely."""
+"""The prefilter loses no cause, and reads little of a large log closely."""
 
 import tracemalloc
 
@@ -7,8 +7,8 @@ import pytest
 from benchmarks.build_log import write_build_log
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.core import progress
-from buildcheck.formats.logs import prefilter as prefilter
-from tests.analysis.logs.samples import MISSING_HEADER, errors
+from buildcheck.formats.logs import prefilter
+from tests.analysis.logs.samples import MISSING_HEADER, WORDINGS, errors
 
 FILLER = "[12/900] Building CXX object error_report.cpp.obj -Werror=return-type warning C4101: 'error'\n" * 12_000
 
@@ -33,6 +33,23 @@ def test_a_cause_without_the_word_error_is_found_beside_its_wrapper():
     assert (finding.rule, finding.locations[0].line) == ("command-line-too-long", 12_001)
 
 
+def test_no_sample_loses_its_cause_in_the_middle_of_a_large_log(monkeypatch):
+    """Small blocks make 24 kB stand for a megabyte."""
+    for name, value in (("BLOCK", 2048), ("HEAD_BLOCKS", 1), ("TAIL_BLOCKS", 1)):
+        monkeypatch.setattr(prefilter, name, value)
+    filler = "[12/900] Building CXX object grid.cpp.obj\n" * 300
+    for label, text in WORDINGS:
+        rule = label.split()[0]
+        if rule != "ok":
+            found = errors(filler + text + filler, failed=True)
+            assert [(each.rule, each.subject) for each in found] == [(each.rule, each.subject) for each in errors(text)]
+
+
+def test_a_cause_without_any_word_for_an_error_is_found_in_a_megabyte():
+    [finding] = errors(FILLER[: len(FILLER) // 2] + "The input line is too long.\n" + FILLER[: len(FILLER) // 2])
+    assert finding.rule == "command-line-too-long"
+
+
 def test_a_success_in_the_middle_counts_and_so_does_the_same_error_again():
     forgiven = FILLER + MISSING_HEADER + FILLER + "Successfully installed quill-1.0\n" + FILLER
     assert errors(forgiven) == []
@@ -50,6 +67,6 @@ def test_a_log_that_is_all_errors_is_not_read_closely_all_through():
     assert sum(len(stretch.data) for stretch in prefilter.stretches(chunks)) < 4 << 20
 
 
-def test_a_small_log_is_read_whole():
+def test_a_small_log_is_read_closely():
     data = FILLER.encode()[:400_000]
     assert [stretch.data for stretch in prefilter.stretches([data])] == [data]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildcheck.analysis.logs.search import all_patterns
-from buildcheck.formats.logs import prefilter as prefilter
+from buildcheck.formats.logs import prefilter
 from tests.analysis.logs.samples import EXACT_FORMS, WORDINGS, diagnose, errors
 
 LINES = sorted({line for _, text in WORDINGS for line in text.splitlines() if line.strip()})
