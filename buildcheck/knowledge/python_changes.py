@@ -31,4 +31,5 @@ LIBRARY = {
     **dict.fromkeys(("ImpImporter", "SafeConfigParser", "readfp", "find_module"), "3.12"),
     **dict.fromkeys(("cgi", "pipes", "imghdr", "audioop", "lib2to3", "msilib", "telnetlib", "crypt"), "3.13"),
     "getargspec": "3.11",
+    **dict.fromkeys(("Str", "Num", "NameConstant", "get_loader", "find_loader"), "3.14"),
 }

@@ -30,16 +30,14 @@ def ways_to_a_wheel(package: Package, log: LogContext, offered: str = "") -> lis
         return [*other_python, newer]
     # Where nothing of the user's holds it back, the installer has tried the newest release already.
     is_recent = python is None or python.version[1] > WIDELY_SUPPORTED_PYTHON - 2
-    is_newest = is_recent and not package.is_held_back and not (found and not package.requesters)
+    is_newest = is_recent and not package.is_held_back and not (found and not _holders(package))
     return [*other_python, newer] if is_newest else [newer, *other_python]
 
 
 def _newer_release(package: Package, log: LogContext, version: str) -> Fix:
     python = log.interpreter
     where = f" in {package.requirements_file}" if package.requirements_file else ""
-    holders = [package.needed_to_build.name] if package.needed_to_build and package.needed_to_build.name else []
-    if package.specifier is None or re.search(r"==|<|~=", package.specifier):
-        holders += [re.split(r"[^\w.-]", each)[0] for each in package.requesters]
+    holders = _holders(package)
     first = windows_wheels.first_wheel(package.key, python.version[1]) if python and python.arch == "x64" else ""
     wanted = f"{package.name}=={version}" if version else f"{package.name}>={first}" if first else package.name
     if holders:
@@ -77,3 +75,11 @@ def _other_python(package: Package, log: LogContext) -> list[Fix]:
     if log.is_unix:
         return [Fix(f"use Python {release}, {purpose}")]
     return [use_python(release, like, purpose, like.arch if found else "x64")]
+
+
+def _holders(package: Package) -> list[str]:
+    """The packages whose requirements keep it at this release."""
+    names = [package.needed_to_build.name] if package.needed_to_build else []
+    if package.specifier is None or re.search(r"==|<|~=", package.specifier):
+        names += [re.split(r"[^\w.-]", each)[0] for each in package.requesters]
+    return list(filter(None, names))

@@ -40,11 +40,12 @@ _FACTS = {
     ),
     "architecture": (r"-(win32|win_arm64)\.whl", r"build[\\/]lib\.(win32|win-arm64)-", r"ython3\d\d?-(32|arm64)[\\/]"),
     "torch": (
-        r"with CUDA \w{1,6} \(you have (\d\.\d\d?\.\d(?:\+\w{1,8})?)",
+        r"CUDA\s\w{1,6}\s\(you\shave\s(\d\.\d\d?\.\d(?:\+\w{1,8})?)",
+        r"satisfied: torch[<>=!\d.,]{0,20} in [^\n]{1,600} \((\d\.\d\d?\.\d(?:\+\w{1,8})?)\)\n",
         r"torch(?:\.__version__ = |==|-)(\d\.\d\d?\.\d(?:\+\w{1,8})?)",
     ),
     # The torch that an extension says it cannot load with.
-    "rejected_torch": (r"with CUDA \w{1,6} \(you have (\d[\w.+]{1,30})",),
+    "rejected_torch": (r"CUDA\s\w{1,6}\s\(you\shave\s(\d[\w.+]{1,30})",),
     "installer": (r"\n(Collecting|Requirement already satisfied:|Installing collected) ",),
     "poetry": (r"(pypoetry|problem with poetry)",),
     "conda": (r"conda3?[\\/]{1,2}(envs)", r"miniforge3[\\/]{1,2}(envs)"),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from buildcheck.core.versions import numbers
 from buildcheck.environment.distributions import canonical_name
 from buildcheck.formats.logs.passage import Passage
 
@@ -58,6 +59,8 @@ class Package:
     origin: str = ""
     # The package whose isolated build asked for it.
     needed_to_build: Package | None = None
+    # The newer release that pip tried first, if it went back from that to this one.
+    backtracked_from: str = ""
 
     @property
     def key(self) -> str:
@@ -94,6 +97,7 @@ class _Mark(NamedTuple):
 class Installs:
     def __init__(self) -> None:
         self._packages: dict[str, Package] = {}
+        self._first_versions: dict[str, str] = {}
         self._marks: list[_Mark] = []
         self._collected: list[_Mark] = []
         # The last folder or URL that pip was given. Its package is named only later.
@@ -175,5 +179,9 @@ class Installs:
         details = found.groupdict()
         origin = details.get("url") or ("" if details.get("version") else self._origin)
         package = self._packages.setdefault(canonical_name(found["name"]), Package(found["name"], origin=origin))
+        if details.get("version"):
+            first = self._first_versions.setdefault(package.key, details["version"])
+            is_older = numbers(details["version"]) < numbers(first) and "==" not in (package.specifier or "==")
+            package.backtracked_from = first if is_older else ""
         package.version = details.get("version") or package.version
         return package

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from buildcheck.analysis.fixes import cuda, msvc, prerequisites
@@ -11,7 +12,8 @@ from buildcheck.analysis.fixes.libraries import install_library
 from buildcheck.analysis.fixes.platforms import do_without_windows
 from buildcheck.analysis.fixes.python import build_without_isolation
 from buildcheck.analysis.logs.context import LogContext
-from buildcheck.analysis.logs.matching import Cause, LogPattern, Match
+from buildcheck.analysis.logs.diagnostics import CMakeError
+from buildcheck.analysis.logs.matching import Cause, LogPattern, Match, log_cmake_error
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import Run, SetVariable, Snippet, Step
 from buildcheck.core.wording import shortened
@@ -55,14 +57,30 @@ def _explain(case: KnownCase, match: Match, log: LogContext) -> Cause | None:
     )
 
 
-KNOWN_CASES = tuple(LogPattern(case.role, case.signatures, partial(_explain, case)) for case in CASES)
+KNOWN_CASES = tuple(
+    LogPattern(case.role, case.signatures, partial(_explain, case)) for case in CASES if case.role != "cmake"
+)
+
+
+@log_cmake_error
+def _explain_cmake_error(error: CMakeError, log: LogContext) -> Cause | None:
+    causes = (
+        _explain(case, replace(error.match, groups=found.groups()), log)
+        for case in CASES
+        if case.role == "cmake"
+        for found in filter(None, map(error.says, case.signatures))
+    )
+    return next(filter(None, causes), None)
 
 
 def _applies(case: KnownCase, match: Match, log: LogContext) -> bool:
+    if match.is_warning and not case.may_be_a_warning:
+        return False
     if case.fact and not (log[case.fact[0]] and re.search(case.fact[1], log[case.fact[0]])):
         return False
-    nearby = f"{match.before[-500:]}\n{match.line}\n{match.after[:500]}"
-    return bool(re.search(case.near, nearby, re.MULTILINE)) and not (case.unless and re.search(case.unless, nearby))
+    nearby = f"{match.before}\n{match.line}\n{match.after[:500]}"
+    near = re.sub(r"\{(\d)\}", lambda group: re.escape(match.groups[int(group[1])]), case.near)
+    return bool(re.search(near, nearby, re.MULTILINE)) and not (case.unless and re.search(case.unless, nearby))
 
 
 def _filled(groups: tuple[str, ...], names: dict[str, str], text: str) -> str:

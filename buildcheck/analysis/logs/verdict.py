@@ -109,7 +109,7 @@ def _why_it_was_built(
     first = next(iter(_roots(errors)), None)
     reason = Conclusion(cause, "error", first.match if first else failure, package)
     if first and not first.rule.is_generic and first.cause.rule != cause.rule:
-        return _with_note(reason, f"The build itself stopped because {first.cause.message}.")
+        return _with_note(reason, f"What the build then met: {first.cause.message}.")
     return reason
 
 

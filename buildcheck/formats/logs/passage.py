@@ -36,21 +36,21 @@ class Passage:
 
 
 def passages(stretches: Iterable[Stretch]) -> Iterator[Passage]:
-    console = None
+    # PowerShell wraps a program's own timestamps, and CI puts its own before what PowerShell wrapped.
+    outer = inner = None
     for stretch in stretches:
         numbers, raw = _numbered_lines(stretch)
-        bare = without_stamps(raw)
-        joined, console = without_records(bare, console)
-        if console:
-            numbers = [numbers[index] for index, _ in joined]
-            raw = bare = [line for _, line in joined]
+        numbers, raw, outer = without_records(numbers, raw, outer)
+        numbers, bare, inner = without_records(numbers, without_stamps(raw), inner)
+        is_from_powershell = bool(outer or inner)
+        cut = [False] * len(bare) if is_from_powershell else _cut_by_console(bare, raw)
         lines, kept = [], []
-        for index, line in unwrapped(bare, _cut_by_console(bare, raw)):
+        for index, line in unwrapped(bare, cut):
             if line := tidied(line):
                 lines.append(line)
                 kept.append(numbers[index])
         starts = list(accumulate((len(line) + 1 for line in lines), initial=1))[:-1]
-        yield Passage("\n" + "".join(line + "\n" for line in lines), starts, kept, console is not None)
+        yield Passage("\n" + "".join(line + "\n" for line in lines), starts, kept, is_from_powershell)
 
 
 def _numbered_lines(stretch: Stretch) -> tuple[list[int], list[str]]:

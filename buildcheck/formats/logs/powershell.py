@@ -38,15 +38,17 @@ class Console(NamedTuple):
     cuts_words: bool
 
 
-def without_records(lines: Sequence[str], console: Console | None) -> tuple[list[tuple[int, str]], Console | None]:
-    """Each complete line with the index of its first piece. `console` is what an earlier part of the log showed."""
+def without_records(
+    numbers: list[int], lines: list[str], console: Console | None
+) -> tuple[list[int], list[str], Console | None]:
+    """The complete lines, with the numbers of their first pieces. `console` is what the log showed before."""
     records = [
         record for index, line in enumerate(lines) if _CATEGORY.match(line) and (record := _record(lines, index))
     ]
     if records:
         console = _console(lines, records[0])
     if console is None:
-        return list(enumerate(lines)), None
+        return numbers, lines, None
     dropped = {index for record in records for index in range(record.start, record.end)}
     pieces: dict[int, list[str]] = {}
     current: list[str] = []
@@ -59,7 +61,7 @@ def without_records(lines: Sequence[str], console: Console | None) -> tuple[list
             current.append(glue + line)
         else:
             current = pieces[index] = [line]
-    return [(index, "".join(parts)) for index, parts in pieces.items()], console
+    return [numbers[index] for index in pieces], list(map("".join, pieces.values())), console
 
 
 class _Record(NamedTuple):

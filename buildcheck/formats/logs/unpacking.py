@@ -63,7 +63,7 @@ def text_chunks(
         start, chunks = _peek(_as_utf8(chunks, encoding))
     if not trusted:
         _refuse_binary(start)
-    if not trusted and is_json(start):
+    if is_json(start):
         return unescaped(chunks)
     if b"\r" in start and b"\n" not in start:
         return (chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for chunk in chunks)

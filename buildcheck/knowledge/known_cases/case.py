@@ -36,10 +36,13 @@ class KnownCase(NamedTuple):
     unless: str = ""
     # A fact that the log must show, and a pattern for its value.
     fact: tuple[str, str] | None = None
-    # "refusal" for an installer's own error; "diagnostic" for words that are an error wherever they stand.
-    role: Literal["cause", "diagnostic", "refusal"] = "cause"
+    # "refusal" for an installer's own error, "diagnostic" for words that are an error wherever they stand, and "cmake"
+    # for those that are one only in the text of a CMake Error.
+    role: Literal["cause", "diagnostic", "refusal", "cmake"] = "cause"
     # Several faults show like this, so any other cause in the log outranks it.
     is_last_choice: bool = False
+    # It counts as a warning too. Most tools warn of a removal in the same words, long before it breaks anything.
+    may_be_a_warning: bool = False
 
 
 def nvcc_and_cl_option(summary: str, nvcc: str, cl: str) -> Remedy:

@@ -2,7 +2,7 @@
 
 from buildcheck.knowledge.known_cases.case import KnownCase, Remedy
 
-_NO_OPERATOR = (r"No operator found for `memory_efficient_attention",)
+_NO_OPERATOR = (r"No operator found for `?memory_efficient_attention",)
 _XFORMERS = "xformers/_cpp_lib.py"
 
 # fmt: off
@@ -16,7 +16,7 @@ CASES = (
         (*_NO_OPERATOR, r"xFormers can't load C\+\+/CUDA extensions"),
         (Remedy("have the installer find the xFormers for this torch", install=("xformers", "torch=={torch}"),
                 upgrade=True),),
-        _XFORMERS, fact=("rejected_torch", r"^[\d.]+(?:\+cu\d+)?$"),
+        _XFORMERS, fact=("rejected_torch", r"^[\d.]+(?:\+cu\d+)?$"), may_be_a_warning=True,
     ),
     KnownCase(
         "torch-mismatch", "torchvision", "torchvision could not load its operators, so it was built for another torch",
@@ -34,7 +34,7 @@ CASES = (
          r"failed with error 126[^\n]{1,400}onnxruntime_providers_cuda\.dll"),
         (Remedy("install NVIDIA's wheels for it, and call onnxruntime.preload_dlls() before making a session",
                 install=("onnxruntime-gpu[cuda,cudnn]",), upgrade=True),),
-        "onnxruntime's page on the CUDA execution provider", unless=r"which depends on",
+        "onnxruntime's page on the CUDA execution provider", unless=r"which depends on", may_be_a_warning=True,
     ),
     KnownCase(
         "qt-plugin-missing", "qwindows.dll", "Qt could not load its platform plugin",

@@ -7,6 +7,7 @@ BUILD_MODULES = {"Cython": "cython", "skbuild": "scikit-build", "yaml": "pyyaml"
 
 _OWN_WORDS = "the build's own message"
 _NAME = r"([A-Za-z][\w.+-]{0,60}?)"
+_NOT_STARTED = r"FileNotFoundError: \[WinError 2\]"
 _SUBMODULES = Remedy("fetch the submodules", command=("git", "submodule", "update", "--init", "--recursive"))
 
 
@@ -22,9 +23,9 @@ def _library(name: str, *signatures: str) -> KnownCase:
     return KnownCase("lib-missing", name, message, signatures, ("library",), _OWN_WORDS)
 
 
-# CMake's and Meson's words are the same for tools and libraries, and the same for those that are optional.
+# CMake's words are the same for tools and libraries.
 _CMAKE = (rf"Could NOT find {_NAME}(?: \(missing|:|,)", rf"package configuration file provided by \"{_NAME}\"")
-_IN_CMAKE_ERROR = r"CMake Error[^\n]*\n(?:[^\n]*\n){0,3}?(?:By not providing|Could (?:NOT|not) find)"
+
 
 # fmt: off
 CASES = (
@@ -46,8 +47,12 @@ CASES = (
           rf"^'{_NAME}(?:\.exe)?' (?:is not recognized|n.est pas reconnu|no se reconoce|不是[内內]部)",
           rf"ERROR: Program '{_NAME}' not found", rf"Command '{_NAME}' not found",
           rf"Error: {_NAME} (?:executable )?(?:was |is )?not (?:found|installed)"),
-    _tool("{0}", *_CMAKE)._replace(near=_IN_CMAKE_ERROR, role="diagnostic"),
-    _library("{0}", *_CMAKE)._replace(near=_IN_CMAKE_ERROR, role="diagnostic"),
+    # Windows does not name the program that it could not start, but the traceback above does.
+    _tool("cmake", _NOT_STARTED)._replace(near=r"[\[(]\s*['\"]cmake\b[^\0]*_execute_child"),
+    _tool("make", _NOT_STARTED)._replace(near=r"[\[(]\s*['\"]make\b[^\0]*_execute_child"),
+    _tool("pkg-config", _NOT_STARTED)._replace(near=r"[\[(]\s*['\"]pkg-config\b[^\0]*_execute_child"),
+    _tool("{0}", *_CMAKE)._replace(role="cmake"),
+    _library("{0}", *_CMAKE)._replace(role="cmake"),
     _library("{0}", rf"ERROR: Dependency (?:lookup for )?[\"']?{_NAME}[\"']? (?:not found|with method|is required)",
              rf"The headers or library files could not be found for {_NAME},",
              rf"The system library `{_NAME}` required by crate"),

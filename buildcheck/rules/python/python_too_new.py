@@ -112,7 +112,7 @@ def _lacks_its_usual_wheel(package: Package, log: LogContext) -> bool:
     return windows_wheels.has_wheels(package.key)
 
 
-@log_pattern(r"Could not find a version that satisfies the requirement (\w[\w.-]{0,80})(\S{0,80})")
+@log_pattern(r"Could not find a version that satisfies the requirement (\w[\w.-]{0,80})([^\s(]{0,80})")
 def no_release_fits(match: Match, log: LogContext) -> Cause | None:
     """pip lists the releases that it could have taken."""
     package = log.asked_for(*match.groups)
@@ -121,9 +121,10 @@ def no_release_fits(match: Match, log: LogContext) -> Cause | None:
         return None
     versions = re.findall(r"\d[\w.+]*", offered[1])
     has_only_wheels = windows_wheels.has_only_wheels(package.key)
-    if not package.version:
-        return _no_wheel(package, "", log) if has_only_wheels and not versions else None
     ignored = match.before.rpartition("that require a different python version")[2]
+    if not package.version:
+        is_refused = re.search(r"Requires-Python [^;\n]*<3[^;]*$", ignored)
+        return _no_wheel(package, "", log) if (has_only_wheels or is_refused) and not versions else None
     is_capped = re.search(rf"\b{re.escape(package.version)} Requires-Python [^;\n]*<", ignored)
     is_older = all(numbers(package.version) < numbers(each) for each in versions)
     if not (is_capped or (is_older and (has_only_wheels or (versions and windows_wheels.has_wheels(package.key))))):
@@ -148,7 +149,7 @@ def no_release_for_a_dependency(match: Match, log: LogContext) -> Cause | None:
 def locked_release_has_no_wheel(match: Match, log: LogContext) -> Cause | None:
     name, *version = match.groups
     package = log.asked_for(name, "".join(f"=={each}" for each in version))
-    is_for_pythons = re.search(r"ABI\stags?", match.line + match.after) and "only has wheels for the" not in match.after
+    is_for_pythons = re.search(r"ABI\s?tags?", match.line + match.after)
     return _no_wheel(package, "", log) if is_for_pythons or windows_wheels.has_wheels(package.key) else None
 
 
@@ -206,7 +207,10 @@ def module_removed(match: Match, log: LogContext) -> Cause | None:
     return _outdated(f"its setup.py imports {match.name}, which went with Python {since}", since, log)
 
 
-@log_pattern(r"has no attribute '(ImpImporter|SafeConfigParser|readfp|find_module|getargspec)'")
+@log_pattern(
+    r"has no attribute '(ImpImporter|SafeConfigParser|readfp|find_module|getargspec)'",
+    r"module '(?:ast|pkgutil)' has no attribute '(Str|Num|NameConstant|get_loader|find_loader)'",
+)
 def attribute_removed(match: Match, log: LogContext) -> Cause | None:
     if not (match.is_in_build_script or log["isolated"] or match.name == "ImpImporter"):
         return None
@@ -221,6 +225,7 @@ def _has_come(since: str, log: LogContext) -> bool:
 @log_pattern(
     r"is newer than PyO3's maximum supported version \(3\.(\d\d?)\)",
     r"Cannot install on Python version 3\.\d\d?[\w.]{0,8}; only versions >=[\d.]{1,6},<(3\.\d\d?)",
+    r"Error: [\w.-]{1,80} requires [Pp]ython >= [\d.]{1,6},? (?:and )?< (3\.\d\d?)",
     r"requires a different Python: 3\.(\d\d?)\.\d{1,2} not in '[^'\n]{0,30}<(3\.\d\d?)",
 )
 def python_refused(match: Match, log: LogContext) -> Cause | None:
@@ -229,6 +234,16 @@ def python_refused(match: Match, log: LogContext) -> Cause | None:
     if len(match.groups) == 2 and int(match.name) < int(since[2:]):
         return None
     return _outdated(f"it accepts only releases before {since}", since, log)
+
+
+@log_pattern(r"SyntaxError: (Missing parentheses in call to 'print')", r"^KeyError: '__version__'")
+def setup_script_outdated(match: Match, log: LogContext) -> Cause | None:
+    if not (match.is_in_build_script and log.package):
+        return None
+    if match.name:
+        return _outdated("its setup.py was written for Python 2", "3", log)
+    what = "its setup.py reads its version through locals(), which Python 3.13 changed"
+    return _outdated(what, "3.13", log) if _has_come("3.13", log) else None
 
 
 def _outdated(what: str, since: str, log: LogContext, *, in_c: bool = False) -> Cause:

@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from buildcheck.analysis.fixes.sources import compiler_option
 from buildcheck.analysis.logs.matching import (
     Cause,
     log_diagnostic,
@@ -49,6 +50,15 @@ _GCC_HABITS = (
 )
 
 
+# Those of them that an option gets round. In cl.exe's variables, # stands for =.
+_OPTIONS = (
+    (r"\bssize_t\b", "/Dssize_t#intptr_t"),
+    (r"\bM_(?:PI|E|SQRT2|LN2)\w*\b", "/D_USE_MATH_DEFINES"),
+    (r"^C2589", "/DNOMINMAX"),
+    (r"^C2220", "/WX-"),
+)
+
+
 @log_diagnostic
 def code_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
     if error.is_from_linker:
@@ -60,6 +70,7 @@ def code_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
     fixes = [Fix(each) for each in advice[:1]] or [
         Fix("correct the code, or look for a release that builds on Windows")
     ]
+    fixes += [compiler_option(option) for pattern, option in _OPTIONS if error.code and re.search(pattern, what)]
     notes = []
     if source and log.was_misread(source.file):
         notes.append("MSVC also misread this file's encoding (C4819). If the code looks right, compile with /utf-8.")

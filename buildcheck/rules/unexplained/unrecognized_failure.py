@@ -16,16 +16,19 @@ from buildcheck.analysis.logs.matching import (
     Match,
     log_cmake_error,
     log_diagnostic,
+    log_failed_build,
     log_pattern,
 )
 from buildcheck.analysis.logs.outcomes import is_final_error
 from buildcheck.core.findings import Fix, Location
 from buildcheck.core.rule import Rule
 from buildcheck.core.wording import shortened
+from buildcheck.environment.installers import install_command
 
 if TYPE_CHECKING:
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
+    from buildcheck.analysis.logs.installs import Package
 
 RULE = Rule(is_generic=True)
 
@@ -81,6 +84,8 @@ def other_error(match: Match, log: LogContext) -> Cause | None:
     is_ignored = "Traceback (most" in traceback and _HARMLESS.search(traceback) and _EXCEPTION.match(line)
     if is_ignored or _HARMLESS.search(line) or is_final_error(line + " " + match.after[:100].partition("\n")[0]):
         return None
+    if "HTTP Error 404" in line and match.after.startswith("During handling"):
+        return None  # A setup.py that finds no wheel to download goes on to build one.
     if line.endswith(":"):
         line += " " + match.after.partition("\n")[0]
     return unrecognized(line, match.last_frame)
@@ -92,3 +97,16 @@ def last_line_of_a_build(match: Match, log: LogContext) -> Cause | None:
     block = re.split(r"lines? of output\]|Complete output[^\n]*", match.before)[-1]
     lines = [line for line in block.split("\n") if re.search(r"[^\W\d]{3}", line) and not is_final_error(line)]
     return unrecognized(" ".join(lines[-2:]), role="end of the build's output") if lines else None
+
+
+@log_failed_build
+def reached_by_backtracking(package: Package, log: LogContext) -> Cause | None:
+    if not package.backtracked_from:
+        return None
+    newest = f"{package.name}=={package.backtracked_from}"
+    message = (
+        f"pip could not meet the requirements of {newest}, and went back to {package.version}, which does not build"
+    )
+    note = "Most often, one of its dependencies has no release for this Python."
+    fix = Fix("ask for that release, so that pip says what it lacks", (install_command(log.python, [newest]),))
+    return Cause("unrecognized-failure", package.name, message, [fix], [note])

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from buildcheck.analysis.logs.known_cases import CASES, KNOWN_CASES
+from buildcheck.analysis.logs.known_cases import KNOWN_CASES
 from buildcheck.analysis.logs.search import matches_in
 from buildcheck.formats.logs.passage import passages
 from buildcheck.formats.logs.prefilter import Stretch
@@ -89,6 +89,11 @@ def test_a_build_requirement_that_fails_is_blamed_on_the_release_that_asked_for_
     assert [finding.subject for finding in errors(outer + pip_log("numpy==1.17.3", "numpy-1.17.3"))] == ["pandas"]
 
 
+def test_an_old_release_that_pip_went_back_to_is_not_the_cause():
+    log = "Collecting quill\n  Using cached quill-4.0.tar.gz\n" + pip_log("quill", "quill-3.0", "KeyError: 1\n")
+    assert first_fix(log) == "python -m pip install quill==4.0"
+
+
 def test_uv_and_poetry_get_their_own_commands():
     uv = (
         f"Using CPython 3.14.0\n  × Failed to build `pydantic-core==2.27.2`\n{NO_COMPILER}"
@@ -149,7 +154,7 @@ def test_a_conflict_names_the_pin_to_change():
 def test_powershells_wrapping_is_undone(width, cuts_words):
     text = "ERROR: Could not open requirements file: C:\\a-folder-with-a-long-name\\and-another-one\\requirements.txt\n"
     text += "".join(
-        f"hint number {number} is a sentence of ordinary words that {'goes on ' * 12}\n" for number in "abc"
+        f"hint {number} is a sentence of ordinary words that {'goes on ' * 12}for a while\n" for number in "abc"
     )
     [passage] = passages([Stretch(1, through_powershell(text, width, cuts_words))])
     assert passage.text.split("\n")[1:-1] == [line.strip() for line in text.splitlines()]
@@ -158,7 +163,7 @@ def test_powershells_wrapping_is_undone(width, cuts_words):
 def test_each_known_case_has_a_sample():
     samples = passages(Stretch(1, text.encode()) for _, text in WORDINGS)
     seen = {match.log_pattern for passage in samples for match in matches_in(passage)}
-    assert [case.message for case, pattern in zip(CASES, KNOWN_CASES, strict=True) if pattern not in seen] == []
+    assert [pattern.patterns for pattern in KNOWN_CASES if pattern not in seen] == []
 
 
 def test_online_names_the_exact_release(cli_report, tmp_path, monkeypatch):
