@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.fixes.prerequisites import library_fixes, search_prefix
+from buildcheck.analysis.fixes.prerequisites import install_libraries, search_prefix
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location, Severity
 from buildcheck.core.steps import PrependPath
+from buildcheck.core.wording import listed
+from buildcheck.knowledge.build_tools import tool_named
 from buildcheck.knowledge.native_libraries import library_called
 
 if TYPE_CHECKING:
@@ -47,35 +50,66 @@ def need_finding(rule: str, need: Need, message: str, fixes: list[Fix], *, is_ce
 
 
 def missing_libraries(build: Build, rule: str, kind: str) -> Iterator[Finding]:
-    """One finding for each library: its header if that is missing, and otherwise the first of its other files."""
-    lacking = sorted(unmet(build, "header") + unmet(build, "library"), key=lambda pair: not pair[0].is_certain)
-    first: dict[str, tuple[Need, Supply]] = {}
-    for need, supply in lacking:
-        first.setdefault(need.name, (need, supply))
-    for need, supply in first.values():
-        if need.kind == kind:
-            yield _library_finding(build, rule, need, supply, [each for each in lacking if each[0].name == need.name])
+    """A library is reported by its header if that is missing, and otherwise by the first of its other files."""
+    # A library that comes with a missing tool is installed by that tool's fix.
+    with_tools = {tool_named(need.name).library for need, _ in unmet(build, "tool") if need.is_certain}
+    parts: dict[str, list[tuple[Need, Supply]]] = {}
+    for need, supply in sorted(
+        unmet(build, "header") + unmet(build, "library"), key=lambda pair: not pair[0].is_certain
+    ):
+        if need.name not in with_tools:
+            parts.setdefault(need.name, []).append((need, supply))
+    # Those that one command installs are one finding.
+    absent: dict[tuple[bool, str], list[Need]] = {}
+    for name, ((need, supply), *_) in parts.items():
+        if not (supply.path or supply.installed_at):
+            library = library_called(name)
+            absent.setdefault((need.is_certain, "" if library and library.vcpkg else name), []).append(need)
+        elif need.kind == kind:
+            yield _out_of_reach(rule, parts[name])
+    yield from (_not_installed(build, rule, needs) for needs in absent.values() if needs[0].kind == kind)
 
 
-def _library_finding(build: Build, rule: str, need: Need, supply: Supply, parts: list[tuple[Need, Supply]]) -> Finding:
+def _label(need: Need) -> str:
     library = library_called(need.name)
-    label = library.label if library else need.name
+    return library.label if library else need.name
+
+
+def _use(need: Need) -> str:
     if need.wanted:
-        wants = f"{need.place} {'includes' if need.kind == 'header' else 'links'} {need.wanted}, of {label},"
-    else:
-        wants = f"{need.place} needs {label},"
-    if not supply.path:
+        return f"{need.place} {'includes' if need.kind == 'header' else 'links'} {need.wanted}"
+    return f"{need.place} looks for {_label(need)}"
+
+
+def _not_installed(build: Build, rule: str, needs: list[Need]) -> Finding:
+    labels = listed(map(_label, needs))
+    if libraries := [library for need in needs if (library := library_called(need.name))]:
         vcpkg = build.facts.supplies.vcpkg_root if build.facts.supplies else ""
-        unknown = Fix(f"install {label}, and add its folder to CMAKE_PREFIX_PATH", changes=("system",))
-        fixes = library_fixes(library, build.python, vcpkg) if library else [unknown]
-        return need_finding(rule, need, f"{wants} which was not found on this machine", fixes)
-    if need.wanted:
-        steps = tuple(dict.fromkeys(_search_step(*part) for part in parts if part[0].wanted and part[1].path))
-        fix = Fix(f"tell the compiler where {label} is", steps)
+        fixes = install_libraries(libraries, build.python, vcpkg)
     else:
+        fixes = [Fix(f"install {labels}, and add its folder to CMAKE_PREFIX_PATH", changes=("system",))]
+    message = f"the build needs {labels}, which {'was' if len(needs) == 1 else 'were'} not found on this machine"
+    finding = need_finding(rule, needs[0], message, fixes)
+    return replace(finding, subject=", ".join(need.name for need in needs), evidence=tuple(map(_use, needs)))
+
+
+def _out_of_reach(rule: str, parts: list[tuple[Need, Supply]]) -> Finding:
+    need, supply = parts[0]
+    label = _label(need)
+    if not supply.path:
+        message = f"{label} is installed in {supply.installed_at}, but has no {need.wanted}"
+        fix = Fix(
+            f"use the release of {label} that the project names, or change the name in {need.file}",
+            changes=("sources",),
+        )
+    elif need.wanted:
+        message = f"{need.wanted} is at {supply.path}, where the build does not look"
+        steps = dict.fromkeys(_search_step(*part) for part in parts if part[0].wanted and part[1].path)
+        fix = Fix(f"tell the compiler where {label} is", tuple(steps))
+    else:
+        message = f"{label} is in {supply.path}, where the build may not look"
         fix = Fix(f"tell the build where {label} is", search_prefix(supply.path))
-    message = f"{wants} which is at {supply.path}, where the build does not look"
-    return need_finding(rule, need, message, [fix], is_certain=bool(need.wanted))
+    return replace(need_finding(rule, need, message, [fix], is_certain=bool(need.wanted)), evidence=(_use(need),))
 
 
 def _search_step(need: Need, supply: Supply) -> PrependPath:

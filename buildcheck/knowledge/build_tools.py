@@ -26,6 +26,8 @@ class Tool(NamedTuple):
     folders: tuple[str, ...] = ()
     # A variable in which a user names the program instead.
     variable: str = ""
+    # The native library that is installed with it.
+    library: str = ""
     # What else to know when installing it.
     advice: str = ""
 
@@ -50,7 +52,7 @@ _TOOLS = (
     Tool("pkg-config", "pkg-config", ("pkg-config", "pkgconf"), "bloodrock.pkg-config-lite", "pkg-config", "pkgconf",
          (_WINGET_LINKS,), "PKG_CONFIG"),
     Tool("pg_config", "PostgreSQL's pg_config", (), "PostgreSQL.PostgreSQL.17", "libpq",
-         folders=("%ProgramFiles%/PostgreSQL/*/bin",)),
+         folders=("%ProgramFiles%/PostgreSQL/*/bin",), library="libpq"),
     Tool("perl", "Perl", (), "StrawberryPerl.StrawberryPerl", "perl", folders=("%SystemDrive%/Strawberry/perl/bin",)),
     Tool("nasm", "NASM", (), "NASM.NASM", "nasm", folders=("%ProgramFiles%/NASM", "%LOCALAPPDATA%/bin/NASM"),
          variable="ASM_NASM"),

@@ -27,6 +27,8 @@ def describe_project(description: Description) -> Description:
         _READERS.get(backend.build_system, lambda *_: None)(description, pyproject)
     except (TooLong, RecursionError):
         description.not_followed(description.path(description.build_file), "leads to more than can be followed")
+    if description.cuda == "optional" and description.found_no_cuda:
+        description.cuda = description.cuda_reason = ""
     return description
 
 

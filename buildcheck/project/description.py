@@ -83,6 +83,8 @@ class Description:
     refusal: Refusal | None = None
     cuda: str = ""
     cuda_reason: str = ""
+    # It asks whether there is a CUDA toolkit, and there is none.
+    found_no_cuda: bool = False
     cmake_cuda: str = ""
     cmake_arguments: dict[str, str] = field(default_factory=dict)
     keeps_cmake_cache: bool = True

@@ -50,6 +50,7 @@ def is_fetched(description: Description, need: Need) -> bool:
 def is_found(description: Description, need: Need) -> bool | None:
     """What the build's own search for it would answer. False only if there is no sign of it on the machine."""
     if need.name == CUDA:
+        description.found_no_cuda = description.host.cuda_home == ""
         return None if description.host.cuda_home is None else bool(description.host.cuda_home)
     if not need.is_certain or need.name == CUDNN or is_fetched(description, need) or need.name in description.bundled:
         return None

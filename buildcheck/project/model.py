@@ -136,6 +136,8 @@ class Project:
     # Why the build may do without a compiler, as one with only optional extensions does; "" if it cannot.
     compile_doubt: str | None = None
     # These are not recorded: they hold the project's sources and options.
+    # The range of versions of each build requirement.
+    build_specifiers: Mapping[str, str] = field(default_factory=dict, compare=False, metadata=UNRECORDED)
     plan: Plan | None = field(default=None, compare=False, metadata=UNRECORDED)
     tree: Tree | None = field(default=None, compare=False, metadata=UNRECORDED)
     configure: ConfigureStep | None = field(default=None, compare=False, metadata=UNRECORDED)

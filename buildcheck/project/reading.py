@@ -44,6 +44,7 @@ def read_project(description: Description) -> Project:
         backend=description.backend,
         build_file=description.build_file,
         build_requirements=tuple(description.build_requirements),
+        build_specifiers=description.build_requirements,
         is_isolated=options.is_isolated,
         is_checkout=bool(checkout_root(description)),
         compile_doubt=description.compile_doubt,

@@ -33,10 +33,14 @@ class SourceNeeds:
         self._description, self._tree = description, tree
 
     def libraries(self) -> Iterator[Need]:
-        """Of Extensions only: CMake and Meson look for their libraries by name."""
         for target in self._description.extensions:
             yield from self._headers(target)
             yield from self._linked(target)
+        plan = self._description.plan
+        for target in plan.targets:
+            # CMake and Meson look for most libraries by name, and may get one from a project that was not read.
+            if not (target.is_extension or target.doubt or plan.is_partial):
+                yield from (replace(need, is_certain=False) for need in self._headers(target))
 
     def _headers(self, target: Target) -> Iterator[Need]:
         for header, at in self._unresolved(target):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import PrependPath, Run, Step
+from buildcheck.core.wording import listed
 from buildcheck.environment.installers import conda_command, install_command
 from buildcheck.knowledge.build_tools import tool_named
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from buildcheck.environment.interpreter import Interpreter
     from buildcheck.knowledge.native_libraries import Library
 
+_CONDA_CHANNEL = "conda-forge"
 _NEW_VCPKG = "C:\\vcpkg"
 
 
@@ -23,7 +25,8 @@ def tool_fixes(name: str, python: Interpreter | None = None) -> list[Fix]:
     summary = f"install {tool.label}"
     fixes = []
     if tool.conda and python and python.origin == "conda":
-        fixes.append(Fix(f"{summary} into this environment", (_from_conda_forge(tool.conda, python),)))
+        install = conda_command(python, [tool.conda], channel=_CONDA_CHANNEL)
+        fixes.append(Fix(f"{summary} into this environment", (install,)))
     if tool.winget:
         advice = f", and {tool.advice}" if tool.advice else ""
         fixes.append(Fix(summary + advice, (_from_winget(tool.winget),), changes=("system",), needs_new_shell=True))
@@ -38,19 +41,24 @@ def use_installed_tool(path: str) -> Fix:
     return Fix(f"put the installed {paths.name(path)} on PATH", (PrependPath(paths.parent(path)),))
 
 
-def library_fixes(library: Library, python: Interpreter | None = None, vcpkg_root: str = "") -> list[Fix]:
-    """Each installs the library and tells the build where it is. `vcpkg_root` is a vcpkg that is there already."""
-    fixes = []
-    if library.conda and python and python.origin == "conda":
-        steps = (_from_conda_forge(library.conda, python), *search_prefix(paths.join(python.base_prefix, "Library")))
-        fixes.append(Fix(f"install {library.label} into this environment", steps))
-    if library.vcpkg:
-        fixes.append(_from_vcpkg(library, python.arch if python else "x64", vcpkg_root))
-    if library.winget:
-        summary = f"install {library.label}, and add its include and lib folders to INCLUDE and LIB"
-        fixes.append(Fix(summary, (_from_winget(library.winget),), changes=("system",)))
-    unpackaged = f"vcpkg and conda-forge have no {library.label} for MSVC, so take a wheel, or build under WSL"
-    return fixes or [Fix(unpackaged)]
+def library_fixes(library: Library, python: Interpreter | None = None) -> list[Fix]:
+    return install_libraries([library], python)
+
+
+def install_libraries(libraries: list[Library], python: Interpreter | None, vcpkg_root: str = "") -> list[Fix]:
+    """Each fix installs them all, and tells the build where. `vcpkg_root` is a vcpkg that is there already."""
+    labels, fixes = listed(library.label for library in libraries), []
+    if python and python.origin == "conda" and all(library.conda for library in libraries):
+        install = conda_command(python, [library.conda for library in libraries], channel=_CONDA_CHANNEL)
+        steps: tuple[Step, ...] = (install, *search_prefix(paths.join(python.base_prefix, "Library")))
+        fixes.append(Fix(f"install {labels} into this environment", steps))
+    if all(library.vcpkg for library in libraries):
+        steps = _from_vcpkg([library.vcpkg for library in libraries], python.arch if python else "x64", vcpkg_root)
+        fixes.append(Fix(f"install {labels} with vcpkg", steps, changes=("system",)))
+    if all(library.winget for library in libraries):
+        summary = f"install {labels}, and add the include and lib folders to INCLUDE and LIB"
+        fixes.append(Fix(summary, tuple(_from_winget(library.winget) for library in libraries), changes=("system",)))
+    return fixes or [Fix(f"vcpkg has no {labels} for MSVC, so take a wheel, or build under WSL")]
 
 
 def search_prefix(prefix: str) -> tuple[Step, ...]:
@@ -63,7 +71,7 @@ def search_prefix(prefix: str) -> tuple[Step, ...]:
     )
 
 
-def _from_vcpkg(library: Library, arch: str, root: str) -> Fix:
+def _from_vcpkg(ports: list[str], arch: str, root: str) -> tuple[Step, ...]:
     steps: list[Step] = []
     if not root:
         root = _NEW_VCPKG
@@ -71,14 +79,9 @@ def _from_vcpkg(library: Library, arch: str, root: str) -> Fix:
         steps.append(Run((paths.join(root, "bootstrap-vcpkg.bat"),)))
     # Not a static triplet: builds name only the library itself, and not those that it needs in turn.
     triplet = f"{arch}-windows"
-    steps.append(Run((paths.join(root, "vcpkg.exe"), "install", f"{library.vcpkg}:{triplet}")))
-    steps += search_prefix(paths.join(root, "installed", triplet))
-    return Fix(f"install {library.label} with vcpkg", tuple(steps), changes=("system",))
+    steps.append(Run((paths.join(root, "vcpkg.exe"), "install", *(f"{port}:{triplet}" for port in ports))))
+    return (*steps, *search_prefix(paths.join(root, "installed", triplet)))
 
 
 def _from_winget(package: str) -> Run:
     return Run(("winget", "install", "-e", "--id", package))
-
-
-def _from_conda_forge(package: str, python: Interpreter) -> Run:
-    return conda_command(python, [package], channel="conda-forge")

@@ -78,6 +78,8 @@ class Supply:
     path: str = ""
     # Whether it is where the build looks.
     is_reachable: bool = False
+    # Of a library that is there, but without the file that is wanted.
+    installed_at: str = ""
 
 
 @dataclass(frozen=True)

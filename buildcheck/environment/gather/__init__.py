@@ -84,11 +84,15 @@ def _build_host(machine: Machine, facts: Facts) -> BuildHost:
         names = [name] if paths.suffix(name) else [name + suffix for suffix in PROGRAM_SUFFIXES]
         return next(filter(machine.is_file, (paths.join(folder, each) for folder in present for each in names)), None)
 
+    def has_module(name: str) -> bool:
+        return any(machine.glob(folder, pattern) for folder in python.site_folders for pattern in (name, f"{name}.*"))
+
     return BuildHost(
         variables=machine.environment,
         python_version=(*python.version, 0)[:3],
         arch=python.arch,
         find_program=find_program,
+        has_module=has_module,
         torch_version=torch.version if torch else "",
         torch_cuda=facts.python.torch_cuda if torch else "",
         cuda_home=_cuda_home(facts),

@@ -142,12 +142,12 @@ class SupplySearch:
             return Supply(path, is_reachable=True)
         library = library_called(need.name)
         prefixes = distinct([*need.folders, *self._prefixes(need.name, library), *self._vcpkg_prefixes()])
+        home = next((each for each in prefixes if self._holds(each, need.name, library)), "")
         if need.is_searched_for:  # It may also find the file under another name.
-            prefix = next((each for each in prefixes if self._holds(each, need.name, library)), "")
-            return Supply(prefix, is_reachable=bool(prefix))
+            return Supply(home, is_reachable=bool(home))
         patterns = (below[0], f"{below[0]}/*")
         folders = [each for prefix in prefixes for pattern in patterns for each in self._machine.glob(prefix, pattern)]
-        return Supply(self._first(folders, [need.wanted]))
+        return Supply(self._first(folders, [need.wanted]), installed_at=home)
 
     def _prefixes(self, name: str, library: Library | None) -> Iterator[str]:
         """Folders with include and lib in them, which CMake, Meson or a build script may come upon."""

@@ -189,6 +189,7 @@ class _Project:
             return Lookup(False)
         has_fallback = bool(call.keywords.get("fallback")) or not self._provided.isdisjoint(map(str.lower, names))
         needs = [package_need(self._description, name, call.at) for name in names]
+        self._description.plan.is_partial |= has_fallback
         need = None if has_fallback or not needs or None in needs else needs[0]
         if need and (
             len(names) < len(values.flattened(call.arguments)) or len({each.name for each in needs if each}) > 1

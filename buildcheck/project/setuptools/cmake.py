@@ -45,7 +45,7 @@ class ScriptedCMake:
             folder,
             defined,
             self._switches(defined),
-            is_open_option=lambda name: name in self._text,
+            is_open_option=lambda name: any(start + name in self._text for start in ("-D", '"', "'")),
             doubt="setup.py may not build every target",
         )
         with description.under(Guard(is_certain)):

@@ -10,12 +10,12 @@ from buildcheck.core import paths
 from buildcheck.core.findings import Location
 from buildcheck.formats.toml import Table
 from buildcheck.knowledge import torch
-from buildcheck.knowledge.build_packages import COMPILING_PLUGINS
+from buildcheck.knowledge.build_packages import BUILD_TIME_MODULES, COMPILING_PLUGINS
 from buildcheck.knowledge.build_tools import tool_named
 from buildcheck.project.cargo import read_crate
 from buildcheck.project.cmake.arguments import split_options
 from buildcheck.project.cmake.conditions import is_on
-from buildcheck.project.declared import read_pyproject
+from buildcheck.project.declared import declared_extensions
 from buildcheck.project.description import Description
 from buildcheck.project.folders import has_native_sources
 from buildcheck.project.metadata import add_build_requirements, require_python
@@ -32,7 +32,7 @@ def read_setuptools(description: Description, pyproject: Table) -> None:
     config = _read_config(description)
     text = description.read(description.path("setup.py"))
     script = SetupScript(setup_module="setuptools") if text is None else _read_script(description, text)
-    declared = read_pyproject(description.path("pyproject.toml"), pyproject.source)
+    declared = declared_extensions(description.path("pyproject.toml"), pyproject)
     description.compiler = config.get("compiler", "")
     if description.compiler in ("", "msvc"):
         description.plan.add(script.plan)
@@ -57,24 +57,33 @@ def _read_script(description: Description, text: str) -> SetupScript:
     description.build_file = "setup.py"
     path = description.path("setup.py")
     try:
-        return evaluate_setup_script(description.machine, path, text, _host_of_the_build(description))
+        return evaluate_setup_script(description.machine, path, text, _host_of_the_build(description, text))
     except UnreadableBuildFile as error:
         description.not_followed(path, str(error))
         return SetupScript(is_partial=True)
 
 
-def _host_of_the_build(description: Description) -> BuildHost:
+def _host_of_the_build(description: Description, text: str) -> BuildHost:
     """The machine, with what the installer fetches into an isolated environment."""
     host, find_program = description.host, description.host.find_program
-    fetched = description.fetched_requirements
+    installed, fetched = host.has_module, description.fetched_requirements
+    is_isolated = description.options.is_isolated
 
     def find(name: str) -> str | None:
         is_fetched = tool_named(name).pypi in fetched or name in fetched
         return name if is_fetched else find_program(name) if find_program else None
 
-    if torch.NAME in fetched and (description.options.is_isolated or not host.torch_version):
+    def has_module(name: str) -> bool | None:
+        """A module that is only installed is seen without isolation, and not with it."""
+        if (distribution := BUILD_TIME_MODULES.get(name)) is None or installed is None:
+            return None
+        if distribution in fetched or not installed(name):
+            return distribution in fetched or (None if "setup_requires" in text else False)
+        return None if is_isolated is None else not is_isolated
+
+    if torch.NAME in fetched and (is_isolated or not host.torch_version):
         host = replace(host, torch_version=None, torch_cuda=None)
-    return replace(host, find_program=find) if find_program else host
+    return replace(host, find_program=find if find_program else None, has_module=has_module)
 
 
 def _read_config(description: Description) -> dict[str, str]:

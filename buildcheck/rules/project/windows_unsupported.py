@@ -11,24 +11,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from buildcheck.analysis.fixes.platforms import do_without_windows
+from buildcheck.analysis.logs.matching import Cause, Match, log_failed_build, log_pattern
 from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix, Location
-from buildcheck.core.steps import Snippet
+from buildcheck.core.findings import Finding, Location
 from buildcheck.core.wording import first_of, listed
+from buildcheck.environment.distributions import canonical_name
+from buildcheck.knowledge.windows_wheels import NOT_FOR_WINDOWS
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
+    from buildcheck.analysis.logs.installs import Package
     from buildcheck.analysis.targets.installation import Installation
     from buildcheck.analysis.toolchain.fix_planner import FixPlanner
     from buildcheck.analysis.toolchain.plan import Build
-
-_UNDER_WSL = Fix("install it under WSL")
-
-
-def _leave_out(requirements: list[str]) -> Fix:
-    lines = tuple(Snippet(f'{each}; sys_platform != "win32"') for each in requirements)
-    return Fix("if the program runs without it, leave it out on Windows", lines)
 
 
 @build_check("platform", when=lambda build: build.project.refusal, is_final=True)
@@ -42,7 +40,7 @@ def build_refuses_windows(build: Build, planner: FixPlanner) -> Finding:
         name,
         f"{name} refuses to be built on Windows",
         evidence=(f"{refusal.file}:{refusal.line}: {refusal.message or 'it exits'}",),
-        fixes=(_UNDER_WSL, _leave_out([project.name])) if project.name else (_UNDER_WSL,),
+        fixes=tuple(do_without_windows("" if project.is_checkout else project.name or "", build.python)),
         locations=(Location(refusal.file, refusal.line or None),),
     )
 
@@ -51,9 +49,9 @@ def build_refuses_windows(build: Build, planner: FixPlanner) -> Finding:
 def published_for_other_systems(installation: Installation) -> Iterator[Finding]:
     if not (missing := installation.missing_for("platform")):
         return
-    fixes = [_UNDER_WSL]
-    if not any(demand.parent for each in missing for demand in each.demands):
-        fixes.insert(0, _leave_out([f"{each.name}{each.demands[0].specifier}" for each in missing]))
+    # What another package requires cannot be left out.
+    is_asked_for = len(missing) == 1 and not any(demand.parent for demand in missing[0].demands)
+    fixes = do_without_windows(missing[0].name if is_asked_for else "", installation.python)
     yield Finding(
         "windows-unsupported",
         "error",
@@ -62,3 +60,24 @@ def published_for_other_systems(installation: Installation) -> Iterator[Finding]
         evidence=tuple(first_of([line for each in missing for line in each.askers], 6)),
         fixes=tuple(fixes),
     )
+
+
+@log_failed_build
+def known_to_refuse_windows(package: Package, log: LogContext) -> Cause | None:
+    return _not_for_windows(package.name, log)
+
+
+@log_pattern(
+    r"Could not find a version that satisfies the requirement (\w[\w.-]{0,80})",
+    r"Distribution `(\w[\w.-]{0,80})==[^`]{1,300}` can't be installed because",
+    r"Unable to find installation candidates for (\w[\w.-]{0,80})",
+    role="refusal",
+)
+def published_only_for_other_systems(match: Match, log: LogContext) -> Cause | None:
+    return _not_for_windows(match.name, log)
+
+
+def _not_for_windows(name: str, log: LogContext) -> Cause | None:
+    if canonical_name(name) not in NOT_FOR_WINDOWS or log.is_unix:
+        return None
+    return Cause("windows-unsupported", name, f"{name} is not made for Windows", do_without_windows(name, log.python))

@@ -10,17 +10,25 @@ What to do: Install torch and setuptools first, then build with `pip install --n
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes.python import build_without_isolation
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.analysis.needs import has_needs, need_finding, supplied
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.steps import Snippet
+from buildcheck.environment.distributions import canonical_name
 from buildcheck.environment.installers import install_command
+from buildcheck.knowledge import python_changes
+from buildcheck.knowledge.known_cases.prerequisites import BUILD_MODULES
 from buildcheck.knowledge.torch import NAME as TORCH
 
 if TYPE_CHECKING:
+    from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.toolchain.fix_planner import FixPlanner
     from buildcheck.analysis.toolchain.plan import Build
 
@@ -69,3 +77,30 @@ def build_lacks_a_package(build: Build, planner: FixPlanner) -> Iterator[Finding
         fix = without_isolation if supply.path else install.then(without_isolation)
         # An installed one serves `python setup.py`, and a pip that does not isolate a project without pyproject.toml.
         yield need_finding("build-isolation", need, message, [fix], is_certain=bool(is_isolated or not supply.path))
+
+
+@log_pattern(
+    r"Error: No module named '?([\w.]{1,100})",
+    r"Error: (?:Py)?([Tt]orch) (?:is not installed|must be installed|is required)",
+    r"Error: Unable to pre-compile ops without (torch) installed",
+)
+def module_absent(match: Match, log: LogContext) -> Cause | None:
+    module = TORCH if match.name.lower() == TORCH else match.name
+    name = BUILD_MODULES.get(module, module)
+    is_own = log.package and log.package.key == canonical_name(module)
+    is_standard = module in sys.stdlib_module_names or module in python_changes.LIBRARY
+    is_in_build = match.is_in_build_script or re.search(
+        r"build-env-|builds-v|requirements to build|build backend", match.before
+    )
+    if not (log["isolated"] and is_in_build and name) or "." in module or is_standard or is_own:
+        return None
+    building = build_without_isolation(log.python, log.target)
+    # Which build of torch to install is the user's choice, and most have it already.
+    install = install_command(log.python, list(dict.fromkeys([name, "setuptools", "wheel"])))
+    steps = building.steps if name == TORCH else (install, *building.steps)
+    fixes = [Fix(f"with {name} installed, {building.summary}", steps)]
+    if not log.dependency:
+        requires = Snippet(f'[build-system]\nrequires = ["setuptools", "{name}"]')
+        fixes.append(Fix("if the project is yours, declare it", (requires,)))
+    message = f"the build imports {module}, but ran in an isolated environment that lacks it"
+    return Cause("build-isolation", module, message, fixes, source=match.last_frame)

@@ -67,7 +67,7 @@ def test_a_mistake_is_one_line(check):
 
 
 def test_on_windows_the_preflight_runs_and_the_real_objects_count(windows, tmp_path):
-    before = "from buildcheck.builds.setuptools_command import BuildcheckCommand\nimport sys"
+    before = "from buildcheck.cli.setuptools_command import BuildcheckCommand\nimport sys"
     extension = "Extension('core', ['core.c'], extra_compile_args=eval(\"['-Wextra'] * (sys.platform == 'win32')\"))"
     script = SETUP.format(before, extension).replace("name=", "cmdclass={'buildcheck': BuildcheckCommand}, name=")
     write_files(tmp_path, {"setup.py": script, "core.c": INIT})
