@@ -96,13 +96,21 @@ def test_cmake_is_run_as_the_backend_would_with_a_temporary_build_folder(working
 
 
 def test_the_projects_own_error_is_quoted(working):
-    finding = only(configuring(working, Outcome(1, stderr=OWN_ERROR)), "error", "trial-failed")
+    working.package("cython", "3.1")
+    finding = only(configuring(working, Outcome(1, stderr=OWN_ERROR), ', "Cython>=3"'), "error", "trial-failed")
     assert "Set QUILL_HOME first" in finding.evidence
 
 
 @pytest.mark.parametrize(
-    ("said", "requires"), [(OWN_ERROR, ', "nanobind"'), (b"CMake Error:\n  CMake 4.1 or higher is required.", "")]
+    ("said", "requires"),
+    [
+        (OWN_ERROR, ', "nanobind"'),
+        (OWN_ERROR, ', "Cython<3"'),
+        (b"CMake Error:\n  CMake 4.1 or higher is required.", ""),
+    ],
+    ids=["absent", "outside its range", "too old a tool"],
 )
 def test_a_failure_that_a_fetched_requirement_could_cure_is_no_error(working, said, requires):
+    working.package("cython", "3.1")
     report = configuring(working, Outcome(1, stderr=said), requires)
     assert ([each.severity for each in report.findings], report.exit_status()) == (["warning"], 2)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from packaging.requirements import Requirement
+
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.analysis.toolchain.trial.failure import diagnose, ending_of, output_of
 from buildcheck.analysis.toolchain.trial_hook import TrialFailure
@@ -14,6 +16,7 @@ from buildcheck.core.progress import working_on
 from buildcheck.core.rule import rule_named
 from buildcheck.core.wording import listed
 from buildcheck.environment.distributions import find_distribution
+from buildcheck.environment.requirements import accepts
 from buildcheck.knowledge import configure_steps as known
 from buildcheck.machine.base import Machine
 from buildcheck.machine.environment import Environment
@@ -105,11 +108,12 @@ def _why_the_build_may_differ(machine: Machine, build: Build, failure: TrialFail
         return ""
     if re.search(known.TOOL_TOO_OLD, failure.output):
         return "the build may fetch a newer tool than the one that is installed"
-    absent = [
-        name
-        for name in project.build_requirements
-        if name not in known.DRIVERS and not find_distribution(machine, build.python.site_folders, name)
-    ]
-    if absent and rule_named(finding.rule).on_machine != "settled":
-        return f"the build would first fetch {listed(absent)}; install what is named, and try again"
+    unmet = []
+    for name in sorted(set(project.build_requirements) - known.DRIVERS):
+        requirement = Requirement(name + project.build_specifiers.get(name, ""))
+        installed = find_distribution(machine, build.python.site_folders, name)
+        if not (installed and accepts(requirement, installed.version)):
+            unmet.append(str(requirement))
+    if unmet and rule_named(finding.rule).on_machine != "settled":
+        return f"the build would first fetch {listed(unmet)}; install the same, and try again"
     return ""
