@@ -32,8 +32,8 @@ from buildcheck.formats.python.values import (
 )
 
 _METHOD_NAMES = {kind: f"_{kind.__name__.lower()}" for kind in ast.expr.__subclasses__()}
-# In a call's variables, the list of what it has yielded. A context manager has none.
-YIELDED = "<yielded>"
+# Among a call's variables: the function, and the list of what it has yielded.
+FUNCTION, YIELDED = "<function>", "<yielded>"
 
 
 class Expressions(State, ABC):
@@ -61,6 +61,9 @@ class Expressions(State, ABC):
 
     def decide(self, test: ast.expr, scope: Scope) -> bool | None:
         return truth(self.evaluate(test, scope))
+
+    def iterate(self, node: ast.expr, scope: Scope) -> list[Value]:
+        return items_of(self.evaluate(node, scope))
 
     def _other(self, node: ast.expr, scope: Scope) -> Value:
         self._items([part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)], scope)
@@ -213,8 +216,11 @@ class Expressions(State, ABC):
 
     def _yield(self, node: ast.Yield | ast.YieldFrom, scope: Scope) -> Value:
         value = self.evaluate(node.value, scope) if node.value else None
-        if YIELDED not in scope.variables:  # A context manager's set-up stays in force; its clean-up is skipped.
+        function = scope.variables.get(FUNCTION)
+        if function and "contextmanager" in function.decorators:  # Its set-up stays in force; its clean-up is skipped.
             raise Jump("yield", value)
+        if YIELDED not in scope.variables:
+            self.store(scope.variables, YIELDED, [])
         self.extend(scope.variables[YIELDED], items_of(value) if isinstance(node, ast.YieldFrom) else [value])
         return UNKNOWN
 
@@ -235,7 +241,7 @@ class Expressions(State, ABC):
         if not loops:
             return [self.evaluate(element, scope)]
         found: list[Value] = []
-        for item in items_of(self.evaluate(loops[0].iter, scope)):
+        for item in self.iterate(loops[0].iter, scope):
             self.assign(loops[0].target, certain_part(item), scope)
             is_kept = all_true([is_sure(item) or None, *(self.decide(test, scope) for test in loops[0].ifs)])
             if is_kept:

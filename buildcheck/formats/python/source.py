@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import warnings
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from buildcheck.machine.base import Machine
 
@@ -57,9 +56,8 @@ def last_name(node: ast.AST | None) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
-@lru_cache(256)
-def holds(node: ast.AST, kinds: type | tuple[type, ...]) -> bool:
-    return any(isinstance(inner, kinds) for inner in ast.walk(node))
+def holds(node: ast.AST, kind: type) -> bool:
+    return any(isinstance(inner, kind) for inner in ast.walk(node))
 
 
 def gives_up(block: Sequence[ast.stmt]) -> bool:

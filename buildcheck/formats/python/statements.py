@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from buildcheck.core.findings import Location
-from buildcheck.formats.python.expressions import YIELDED, Expressions
+from buildcheck.formats.python.expressions import FUNCTION, YIELDED, Expressions
 from buildcheck.formats.python.operations import binary, is_key
 from buildcheck.formats.python.source import gives_up, holds, last_name
 from buildcheck.formats.python.state import Branch, Jump, Landing
@@ -70,8 +70,7 @@ class Statements(Expressions):
         try:
             if isinstance(node, ast.Lambda):
                 return self.evaluate(node.body, scope)
-            if "contextmanager" not in function.decorators and holds(node, (ast.Yield, ast.YieldFrom)):
-                scope.variables[YIELDED] = []
+            scope.variables[FUNCTION] = function
             result = self.until(("return", "yield"), partial(self.execute, node.body, scope))
             return scope.variables.get(YIELDED, result)
         finally:
@@ -192,7 +191,7 @@ class Statements(Expressions):
 
         def loop() -> None:
             if isinstance(node, ast.For):
-                for_each(node.target, items_of(self.evaluate(node.iter, scope)))
+                for_each(node.target, self.iterate(node.iter, scope))
             else:
                 repeat(node.test)
             self.execute(node.orelse, scope)

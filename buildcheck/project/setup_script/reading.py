@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -25,6 +26,7 @@ from buildcheck.project.targets import Plan, Target, UnreadableBuildFile
 
 _UNDECIDED = "whether setup.py builds it on Windows depends on something that only running it would tell"
 _SETTINGS = ("extra_compile_args", "libraries", "sources", "extensions", "ext_modules")
+_ABOUT_THE_BUILD = re.compile(r"setuptools|distutils|Extension|extra_compile_args|\.(?:h|libraries|sources)\b")
 # Each extension that may be built, with the call that is given it, if one is known to be.
 _Built = dict[Instance, SetupCall | None]
 
@@ -84,8 +86,14 @@ def _summary(script: Script, path: str) -> SetupScript:
 def _plan(script: Script, path: str, built: _Built, is_partial: bool) -> Plan:
     if script.is_refused_before_setup:
         return Plan(summaries={path: "stops on Windows before it calls setup()"})
-    strings = strings_in(script.trees)
-    functions = [node for tree in script.trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    # A script often imports the package itself, little of which is about the build.
+    trees = [
+        tree
+        for file, tree in script.trees.items()
+        if _ABOUT_THE_BUILD.search(script.sources.text(file)) or file == path
+    ]
+    strings = strings_in(trees)
+    functions = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
     # A build_ext of the project's own may choose what is exported, or not use setuptools' linker at all.
     has_own_link = any(function.name in ("get_export_symbols", "get_ext_filename") for function in functions)
     changes_compiler = script.patches_compiler or any(text.startswith("--compiler") for text in strings)

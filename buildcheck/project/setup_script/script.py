@@ -68,7 +68,7 @@ class Script(Evaluator):
             self.constants["sys.argv"] = ["setup.py", "bdist_wheel"]
         self._variables = {name.upper(): value for name, value in (host.variables or {}).items()}
         self._listings: dict[str, Listing] = {}
-        self.trees: list[ast.Module] = []
+        self.trees: dict[str, ast.Module] = {}
         # Each with the name of its constructor.
         self.extensions: dict[Instance, str] = {}
         self.setup_calls: list[Value] = []
@@ -159,7 +159,7 @@ class Script(Evaluator):
                 self.run_module(module, tree)
 
     def run_module(self, module: Module, tree: ast.Module) -> None:
-        self.trees.append(tree)
+        self.trees[module.file] = tree
         super().run_module(module, tree)
 
     def require(self, dotted: str, call: Call) -> Value:

@@ -47,7 +47,7 @@ def evaluated(code, policy="must"):
         "def f(a, *b, c=3, **d): return [a, *b, c, d['e']]\nx = f(1, 2, e=4)",
         "def f():\n    yield 1\n    yield from [2]\nx = list(f())",
         "x = 0\nwhile x < 5:\n    x += 1\n    if x == 3: break\nelse: x = 9",
-        "def f():\n    try: raise KeyError('a')\n    except OSError: return 1\n    except LookupError: return 2\nx = f()",
+        "try: raise KeyError('a')\nexcept OSError: x = 1\nexcept LookupError: x = 2\nfinally: x += 1",
         "class A:\n    def f(self): return self.n\nclass B(A):\n    n = 1\n"
         "    @property\n    def g(self): return super().f() + 1\nx = B().g",
         "def f():\n    n = 1\n    def g():\n        nonlocal n\n        n = 2\n    g()\n    return n\nx = f()",

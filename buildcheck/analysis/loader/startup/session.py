@@ -38,6 +38,7 @@ from buildcheck.formats.python.values import (
 
 _MAX_FILES = 150
 _MAX_IMPORT_DEPTH = 6
+_MAX_IDLE_PASSES = 100
 # Where NumPy, SciPy and scikit-learn let a wheel's builder load DLLs.
 _HOOK = "_distributor_init"
 _CLEAN_PREFIX = "<clean Python>"
@@ -196,6 +197,11 @@ class Session(Evaluator):
         except (TooMuchWork, RecursionError):
             if self.sources.mentions_loading(module.file):
                 self.lose_track(module.file)
+
+    def iterate(self, node: ast.expr, scope: Scope) -> list[Value]:
+        """A long loop in a file that loads nothing builds some table, which is not worth the time."""
+        items = super().iterate(node, scope)
+        return items if len(items) <= _MAX_IDLE_PASSES or self.sources.mentions_loading(scope.file) else [UNKNOWN]
 
     def lose_track(self, source: str) -> None:
         """Something that loads DLLs may be called where it cannot be followed."""
