@@ -26,6 +26,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
     is_on_this_windows,
 )
 from buildcheck.analysis.loader.diagnosis.missing import why_it_may_be_found
+from buildcheck.analysis.loader.graph import CALLER
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
@@ -50,14 +51,18 @@ def _misplaced(context: LoadContext, problems: list[Problem], folder: str, doubt
     load, dlls, shown = problems[0].load, dlls_of(problems), context.shown(folder)
     if doubt:
         message = f"it is uncertain whether {affected(problems)} can find {listed(dlls, 4)}, in {shown}"
-        notes = [f"{doubt}. `buildcheck import {load.name}` settles it, on Windows."]
+        notes = [f"{doubt}."]
+        if load.name != load.node.name:  # Otherwise it is a file's name, which cannot be imported.
+            notes = [f"{doubt}. `buildcheck import {load.name}` settles it, on Windows."]
     else:
         message = f"{cannot(problems)}, because {are(dlls)} in {shown}, which is not searched"
         searched = dict.fromkeys(directory.label for directory in problems[0].importer.search)
         notes = [f"searched: {listed(searched, 8)}."]
         if load.process.python and paths.key(folder) in map(paths.key, load.process.path):
             notes.append("the folder is on PATH, but since Python 3.8 an import does not search PATH.")
-    move = Fix(f"move {listed(dlls, 4)} beside {paths.name(load.node.path)}")
+    remedies = _add_folder(context, problems[0], folder)
+    if load.node.found_in != CALLER:  # A load by name has no folder of its own.
+        remedies.append(Fix(f"move {listed(dlls, 4)} beside {paths.name(load.node.path)}"))
     return finding(
         context,
         problems,
@@ -65,7 +70,7 @@ def _misplaced(context: LoadContext, problems: list[Problem], folder: str, doubt
         message,
         ending="not on the search path",
         notes=notes,
-        fixes=[*_add_folder(context, problems[0], folder), move],
+        fixes=remedies,
         at_most="warning" if doubt else "error",
         for_packager=doubt is not None,
     )

@@ -23,6 +23,7 @@ from buildcheck.analysis.imports.hooks import caught_import, failed_import
 from buildcheck.analysis.loader.diagnosis.describing import (
     cannot,
     finding,
+    is_on_this_windows,
     location_of,
     renaming,
 )
@@ -33,24 +34,24 @@ from buildcheck.analysis.loader.module_names import module_name
 from buildcheck.analysis.loader.stable_abi import tag_that_rules_out
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.analysis.targets.hooks import target_check
+from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding, Fix, Severity
+from buildcheck.core.findings import Finding, Fix, Location, Severity
+from buildcheck.core.versions import parse_range
 from buildcheck.core.wording import counted, listed
 from buildcheck.environment.installers import install_command
 from buildcheck.environment.interpreter import Interpreter, runtime_named
+from buildcheck.environment.requirements import requirement_on
 
-from buildcheck.analysis.toolchain.hook import build_check
-from buildcheck.core.findings import Location
-from buildcheck.core.versions import parse_range
 if TYPE_CHECKING:
-    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
-    from buildcheck.analysis.toolchain.plan import Build
     from buildcheck.analysis.imports.failure import ImportFailure
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch
     from buildcheck.analysis.loader.inspection import Inspection
     from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.targets.installation import Installation
+    from buildcheck.analysis.toolchain.fix_planner import FixPlanner
+    from buildcheck.analysis.toolchain.plan import Build
 
 
 @log_pattern(
@@ -179,6 +180,8 @@ def _explain_mismatch(context: LoadContext, group: list[AbiMismatch]) -> tuple[s
         remedy = _name_it_pyd(context, path, name.stem)
         return "named for the stable ABI as on Linux, so no Windows Python finds it", notes, [remedy]
     remedies = _rebuild_for(context, path, python)
+    if tagged := name.tagged_python():
+        remedies.append(Fix(f"use {tagged.label}, which it was built for"))
     return f"built for {built_for}, and cannot be imported by {python.label}", notes, remedies
 
 
@@ -189,8 +192,13 @@ def _name_it_pyd(context: LoadContext, path: str, stem: str) -> Fix:
 def _rebuild_for(context: LoadContext, path: str, python: Interpreter) -> list[Fix]:
     owner = context.ownership.of(path)
     if owner and owner.installer and not owner.is_local:
-        # The release that is there may have no wheel for this Python.
-        step = install_command(python, [owner.name], like=owner, upgrade=True, reinstall=True)
+        # The release that is there may have no wheel for this Python, so any that its dependants accept will do.
+        asked = (requirement_on(each, owner.name, python) for each in context.ownership.distributions)
+        wanted = owner.name + ",".join(dict.fromkeys(str(each.specifier) for each in asked if each and each.specifier))
+        # A plain install would land in site-packages, and this copy would hide it.
+        is_elsewhere = python.executable and paths.key(owner.site) not in map(paths.key, python.site_folders)
+        target = ("--target", owner.site) if is_elsewhere and is_on_this_windows(context, owner.site) else ()
+        step = install_command(python, [wanted], like=owner, upgrade=True, reinstall=True, options=target)
         return [Fix(f"reinstall {owner.name} with this Python", (step,))]
     summary = f"rebuild it with {python.label}, in its project's folder, after deleting the old build folder"
     return [Fix(summary, (install_command(python, ["."], reinstall=True),), changes=("sources",))]
