@@ -192,7 +192,8 @@ def _explain_absence(context: LoadContext, first: Problem, dlls: list[str]) -> t
         if owner:
             verb = "comes" if len(owned) == 1 else "come"
             notes.append(f"{listed(owned, 4)} {verb} with {shipped_with(owner, owned)}.")
-            remedies += fixes.obtain(owner, owned, load.process.python, load.process.arch)
+            if not _installed_provider(context, owned[0]):
+                remedies += fixes.obtain(owner, owned, load.process.python, load.process.arch)
     if load.role != "program" and load.essential and not notes and load.node.found_in != CALLER:
         notes.append(f"Windows' message names {load.node.name}, which is present.")
     if dependant and (known := incomplete_release(dependant.key, dependant.version, dlls[0])):

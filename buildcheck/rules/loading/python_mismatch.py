@@ -180,7 +180,7 @@ def _explain_mismatch(context: LoadContext, group: list[AbiMismatch]) -> tuple[s
         remedy = _name_it_pyd(context, path, name.stem)
         return "named for the stable ABI as on Linux, so no Windows Python finds it", notes, [remedy]
     remedies = _rebuild_for(context, path, python)
-    if tagged := name.tagged_python():
+    if not name.fits(python) and (tagged := name.tagged_python()):
         remedies.append(Fix(f"use {tagged.label}, which it was built for"))
     return f"built for {built_for}, and cannot be imported by {python.label}", notes, remedies
 

@@ -103,10 +103,10 @@ def test_forty_modules_that_miss_one_dll_are_one_finding():
 
 
 def test_finding_for_several_dlls_is_ignored_only_when_all_of_them_are():
-    report = inspect({CORE: module({f"{name}.dll": ["f"] for name in "abcd"})})
-    assert [finding.subject for finding in report.findings] == ["a.dll, b.dll, c.dll, d.dll"]
+    report = inspect({CORE: module({f"{name}.dll": ["f"] for name in "abde"})})
+    assert [finding.subject for finding in report.findings] == ["a.dll, b.dll, d.dll, e.dll"]
     assert report.ignoring(["dll-not-found:a*"]).findings == report.findings
-    assert report.ignoring(["dll-not-found:a*", "dll-not-found:[bcd].dll"]).findings == ()
+    assert report.ignoring(["dll-not-found:a*", "dll-not-found:[bde].dll"]).findings == ()
 
 
 def test_a_dependencys_own_folder_is_not_searched():

@@ -177,3 +177,10 @@ def test_cuda_extension_on_cpu_only_torch():
     (finding,) = inspect(files).errors
     assert "CPU-only" in finding.notes[-1]
     assert "download.pytorch.org/whl/cu" in commands(finding)[0]
+
+
+def test_a_module_for_another_python_is_replaced_within_its_dependants_bounds_and_where_it_lies():
+    old = "pkg/_core.cp310-win_amd64.pyd"
+    files = {old: module(python="python310.dll")} | metadata("pkg", "2.0", files=[old]) | metadata("app", "1", "pkg<3")
+    (finding,) = inspect({f"C:\\lib\\{name}": data for name, data in files.items()}, "C:\\lib").findings
+    assert '"pkg<3" --target C:\\lib' in commands(finding)[0]
