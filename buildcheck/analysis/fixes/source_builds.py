@@ -28,9 +28,11 @@ def ways_to_a_wheel(package: Package, log: LogContext, offered: str = "") -> lis
     newer = _newer_release(package, log, found.nearest if found else offered)
     if python and (python.arch != "x64" or python.free_threaded) and not found:
         return [*other_python, newer]
-    # Where nothing of the user's holds it back, the installer has tried the newest release already.
-    is_recent = python is None or python.version[1] > WIDELY_SUPPORTED_PYTHON - 2
-    is_newest = is_recent and not package.is_held_back and not (found and not _holders(package))
+    # Where nothing of the user's holds it back, the installer has tried the newest release already. An older one
+    # may have a wheel for an older Python, but hardly for a new one.
+    is_new_python = python is None or python.version[1] > WIDELY_SUPPORTED_PYTHON
+    is_newest = not package.is_held_back and (_holders(package) or (is_new_python and not found))
+    is_newest = is_newest or (windows_wheels.has_only_wheels(package.key) and not (offered or found))
     return [*other_python, newer] if is_newest else [newer, *other_python]
 
 

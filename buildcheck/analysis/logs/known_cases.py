@@ -9,6 +9,7 @@ from functools import partial
 
 from buildcheck.analysis.fixes import cuda, msvc, prerequisites
 from buildcheck.analysis.fixes.libraries import install_library
+from buildcheck.analysis.fixes.loading import diagnose_import, obtain
 from buildcheck.analysis.fixes.platforms import do_without_windows
 from buildcheck.analysis.fixes.python import build_without_isolation
 from buildcheck.analysis.logs.context import LogContext
@@ -21,6 +22,7 @@ from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.installers import install_command
 from buildcheck.knowledge import torch
 from buildcheck.knowledge.build_tools import known_tool
+from buildcheck.knowledge.dll_owners import owner_of
 from buildcheck.knowledge.known_cases import installers, libraries, new_build_tools, toolchain_bugs
 from buildcheck.knowledge.known_cases import prerequisites as lacking
 from buildcheck.knowledge.known_cases.case import KnownCase, Remedy, SharedFix
@@ -42,7 +44,7 @@ def _explain(case: KnownCase, match: Match, log: LogContext) -> Cause | None:
         subject, label = known.name, known.label
     fixes = []
     for each in case.fixes:
-        fixes += [_fix(each, fill, match, log)] if isinstance(each, Remedy) else _shared_fixes(each, subject, log)
+        fixes += [_fix(each, fill, log)] if isinstance(each, Remedy) else _shared_fixes(each, subject, log)
     conflict = _conflict(match)
     fixes = [*_repin(conflict, log), *fixes]
     message = fill(case.message.replace("{subject}", label))
@@ -87,7 +89,7 @@ def _filled(groups: tuple[str, ...], names: dict[str, str], text: str) -> str:
     return text.format(*groups, **names)
 
 
-def _fix(remedy: Remedy, fill: Callable[[str], str], match: Match, log: LogContext) -> Fix:
+def _fix(remedy: Remedy, fill: Callable[[str], str], log: LogContext) -> Fix:
     steps: list[Step] = [SetVariable(name, value) for name, value in remedy.variables]
     if requirements := list(map(fill, remedy.install)):
         pins_torch = any(each.startswith(f"{torch.NAME}==") for each in requirements)
@@ -98,7 +100,7 @@ def _fix(remedy: Remedy, fill: Callable[[str], str], match: Match, log: LogConte
     if remedy.snippet:
         steps.append(Snippet(fill(remedy.snippet)))
     fix = Fix(fill(remedy.summary), tuple(steps))
-    if remedy.without_isolation and (log["isolated"] or (log.package and match.is_in_build_script)):
+    if remedy.without_isolation and (log["isolated"] or log.package):
         return fix.then(build_without_isolation(log.python, log.target))
     return fix
 
@@ -108,6 +110,8 @@ def _shared_fixes(kind: SharedFix, subject: str, log: LogContext) -> list[Fix]:
         return prerequisites.tool_fixes(subject, log.python)
     if kind == "library":
         return install_library(library_called(subject), log)
+    if kind == "dll":
+        return obtain(owner, [subject], log.python) if (owner := owner_of(subject)) else [diagnose_import()]
     if kind == "compiler":
         return [msvc.install_build_tools()]
     if kind == "prompt":

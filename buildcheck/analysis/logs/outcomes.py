@@ -39,6 +39,7 @@ FAILED = LogPattern(
         r"^FAILED \((?:failures|errors)=",
         r"^(?:ERROR: )?Exception:$",
         r"^ERROR: (?:ResolutionImpossible|No matching distribution found)",
+        r"BackendUnavailable",
         r"CondaEnvException: Pip failed",
         r"This error originates from (?:a subprocess|the build backend)",
         r"^(?:ChefBuildError|PEP517 build of a dependency failed)",
@@ -112,10 +113,12 @@ PROMPT = LogPattern(
 OUTCOMES = (FAILED, STEP_FAILED, PACKAGE_FAILED, JOB_FAILED, PROGRESS, STEP_DONE, INSTALLED, BUILT, SUCCEEDED, PROMPT)
 
 
-def is_final_error(line: str) -> bool:
-    """Whether a wrapper only says that it failed."""
+def is_final_error(line: str, next_line: str = "") -> bool:
+    """Whether a wrapper only says that it failed. Its words may be wrapped into the next line."""
     patterns = (pattern for each in (FAILED, PACKAGE_FAILED, JOB_FAILED) for pattern in each.patterns)
-    return bool(re.search("|".join(patterns).replace(" ", r"\s?"), line))
+    found = re.search("|".join(patterns).replace(" ", r"\s?"), f"{line}\n{next_line}", re.MULTILINE)
+    is_wrapped = line.startswith("error: command") and "failed with exit" in f"{line} {next_line}"
+    return is_wrapped or (found is not None and found.start() < len(line))
 
 
 def is_about_a_build(failure: Match) -> bool:

@@ -19,8 +19,8 @@ class Remedy(NamedTuple):
     snippet: str = ""
 
 
-# The fixes that other commands give too. The subject names the tool or the library.
-SharedFix = Literal["tool", "library", "compiler", "prompt", "cuda torch", "wsl"]
+# The fixes that other commands give too. The subject names the tool, the library or the DLL.
+SharedFix = Literal["tool", "library", "dll", "compiler", "prompt", "cuda torch", "wsl"]
 
 
 class KnownCase(NamedTuple):

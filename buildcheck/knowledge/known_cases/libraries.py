@@ -37,6 +37,25 @@ CASES = (
         "onnxruntime's page on the CUDA execution provider", unless=r"which depends on", may_be_a_warning=True,
     ),
     KnownCase(
+        "dll-not-found", "libmagic.dll", "python-magic found no libmagic, which Windows does not have",
+        (r"Error: failed to find libmagic",), ("dll",), "python-magic's loader.py",
+    ),
+    KnownCase(
+        "dll-not-found", "libcairo-2.dll", "cairocffi found no cairo, which its wheel does not hold",
+        (r"Error: no library called \"cairo",), ("dll",), "cairocffi's __init__.py",
+    ),
+    KnownCase(
+        "windows-unsupported", "bitsandbytes", "bitsandbytes found no library for Windows, as none before 0.43 has",
+        (r"CUDA Setup failed despite (?:GPU|CUDA) being available",),
+        (Remedy("use a release that supports Windows", install=("bitsandbytes>=0.43",), upgrade=True),),
+        "model-recalled", fact=("windows", ""),
+    ),
+    KnownCase(
+        "numpy-abi", "numpy", "torch cannot use the NumPy that is installed; before 2.3 it was built for NumPy 1",
+        (r"RuntimeError: Numpy is not available",), (Remedy("use NumPy 1", install=("numpy<2",)),),
+        "model-recalled", is_last_choice=True,
+    ),
+    KnownCase(
         "qt-plugin-missing", "qwindows.dll", "Qt could not load its platform plugin",
         (r"no Qt platform plugin could be initialized",
          r"ould not (?:find or )?(?:find|load) the Qt platform plugin \W?windows"),

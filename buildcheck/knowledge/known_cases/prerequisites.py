@@ -71,6 +71,17 @@ CASES = (
         (r"You must use Visual Studio to build a python extension on windows",), ("compiler",), _OWN_WORDS,
     ),
     KnownCase(
+        "vcvars-not-active", "vcvarsall.bat", "Meson took the {0} that is on PATH for the compiler, which fails",
+        (r"ERROR: Compiler (gcc|cc|g\+\+|c\+\+) can ?not compile programs",
+         r"ERROR: Problem encountered: \w{1,20} requires (GCC)"),
+        ("prompt", "compiler"), "Meson's own message", fact=("windows", ""),
+    ),
+    KnownCase(
+        "build-tool-missing", "setuptools", "the build needs setuptools and wheel, which this environment lacks",
+        (r"error: invalid command 'bdist_wheel'", r"Cannot import 'setuptools\.build_meta'"),
+        (Remedy("install them", install=("setuptools", "wheel"), upgrade=True),), _OWN_WORDS,
+    ),
+    KnownCase(
         "submodule-missing", "submodules", "a folder that the build uses is empty, as an unfetched submodule is",
         (r"does not contain a CMakeLists\.txt file", r"add_subdirectory given source \"[^\n]{1,300}\" which is not an",
          r"Did you (?:run|forget to (?:run|do)) \W?git submodule",

@@ -150,7 +150,9 @@ def locked_release_has_no_wheel(match: Match, log: LogContext) -> Cause | None:
     name, *version = match.groups
     package = log.asked_for(name, "".join(f"=={each}" for each in version))
     is_for_pythons = re.search(r"ABI\s?tags?", match.line + match.after)
-    return _no_wheel(package, "", log) if is_for_pythons or windows_wheels.has_wheels(package.key) else None
+    is_for_platforms = re.search(r"following\splatform", match.after)
+    is_too_new = is_for_pythons or (windows_wheels.has_wheels(package.key) and not is_for_platforms)
+    return _no_wheel(package, "", log) if is_too_new else None
 
 
 def _no_wheel(package: Package, outcome: str, log: LogContext, offered: str = "") -> Cause:

@@ -82,7 +82,7 @@ def other_error(match: Match, log: LogContext) -> Cause | None:
     line = match.line
     traceback = match.before[max(0, match.before.rfind("Traceback (most") - 300) :]
     is_ignored = "Traceback (most" in traceback and _HARMLESS.search(traceback) and _EXCEPTION.match(line)
-    if is_ignored or _HARMLESS.search(line) or is_final_error(line + " " + match.after[:100].partition("\n")[0]):
+    if is_ignored or _HARMLESS.search(line) or is_final_error(line, match.after[:100].partition("\n")[0]):
         return None
     if "HTTP Error 404" in line and match.after.startswith("During handling"):
         return None  # A setup.py that finds no wheel to download goes on to build one.
