@@ -181,7 +181,7 @@ class Installs:
         package = self._packages.setdefault(canonical_name(found["name"]), Package(found["name"], origin=origin))
         if details.get("version"):
             first = self._first_versions.setdefault(package.key, details["version"])
-            is_older = numbers(details["version"]) < numbers(first) and "==" not in (package.specifier or "==")
-            package.backtracked_from = first if is_older else ""
+            is_free = package.specifier is not None and "==" not in package.specifier
+            package.backtracked_from = first if is_free and numbers(details["version"]) < numbers(first) else ""
         package.version = details.get("version") or package.version
         return package

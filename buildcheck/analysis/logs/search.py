@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import pkgutil
 import re
 from collections import deque
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import islice
 
-from buildcheck.analysis.logs import signs, tool_errors  # noqa: F401  (It declares its patterns.)
+from buildcheck.analysis.logs import tool_errors  # noqa: F401  (It declares its patterns.)
 from buildcheck.analysis.logs.known_cases import KNOWN_CASES
 from buildcheck.analysis.logs.matching import LOG_PATTERNS, LogPattern, Match
 from buildcheck.analysis.logs.outcomes import OUTCOMES
@@ -34,8 +32,6 @@ _QUOTED_NAME = re.compile(r"""['"][^'"]{1,400}['"]""")
 
 
 def all_patterns() -> list[LogPattern]:
-    for module in pkgutil.iter_modules(signs.__path__):
-        import_module(f"{signs.__name__}.{module.name}")
     return [*LOG_PATTERNS.entries(), *KNOWN_CASES, *OUTCOMES]
 
 
