@@ -12,6 +12,7 @@ from buildcheck.core.findings import Fix
 from buildcheck.core.steps import Snippet
 from buildcheck.core.wording import listed
 from buildcheck.environment.installers import install_command
+from buildcheck.environment.requirements import accepts
 
 if TYPE_CHECKING:
     from buildcheck.analysis.targets.installation import Installation
@@ -27,7 +28,12 @@ def ask_for(installation: Installation, versions: Mapping[str, object], why: str
         f"{name}[{','.join(extras[name])}]=={version}" if name in extras else f"{name}=={version}"
         for name, version in versions.items()
     ]
-    holding = [each for each in (*request.targets, *request.constraints) if each.origin and each.name in versions]
+    holding = [each for each in request.targets if each.origin and each.name in versions]
+    holding += [
+        each
+        for each in request.constraints
+        if each.name in versions and not accepts(each.requirement, str(versions[each.name]))
+    ]
     if holding := holding or [each for each in request.targets if each.origin][:1]:
         files = listed(dict.fromkeys(paths.name(each.origin.file) for each in holding if each.origin))
         return Fix(f"in {files}, ask for {releases}, {why}", tuple(map(Snippet, pins)))
@@ -45,7 +51,7 @@ def build_anyway(missing: Sequence[MissingWheel]) -> list[Fix]:
     for fix in (error.fixes[0] for error in errors):
         distinct.setdefault(fix.steps or fix.summary, fix)
     joined = reduce(Fix.then, distinct.values())
-    return [replace(joined, summary=f"to build from source instead, {joined.summary}")]
+    return [replace(joined, summary=f"to build from source, {joined.summary}")]
 
 
 def build_faults(missing: Sequence[MissingWheel]) -> list[str]:

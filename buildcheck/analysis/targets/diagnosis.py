@@ -10,6 +10,8 @@ from buildcheck.analysis.targets.installation import Installation
 from buildcheck.core.findings import Check, Finding, Report, Section, outcome_of
 from buildcheck.core.wording import counted, first_of, listed
 
+_MOST_LISTED = 12
+
 
 def diagnose(installation: Installation, target: str) -> Report:
     findings = [finding for check in target_check.entries() for finding in check(installation)]
@@ -64,9 +66,11 @@ def _sections(installation: Installation) -> Iterator[Section]:
 
 
 def _section(title: str, labels: Sequence[str], meaning: str) -> Iterator[Section]:
-    if labels:
-        count = f" ({counted(len(labels), 'package')})" if len(labels) > 1 else ""
-        yield Section(title, (f"{meaning}{count}:", *_in_rows(sorted(labels))))
+    if len(labels) > _MOST_LISTED:
+        yield Section(title, (f"{meaning}: {counted(len(labels), 'package')}",))
+        yield Section("", tuple(_in_rows(sorted(labels))), verbose_only=True)
+    elif labels:
+        yield Section(title, (f"{meaning}:", *_in_rows(sorted(labels))))
 
 
 def _in_rows(labels: Sequence[str], width: int = 80) -> list[str]:

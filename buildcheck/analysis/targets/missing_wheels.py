@@ -14,7 +14,7 @@ from buildcheck.analysis.fixes.wheels import WheelAlternatives, wheel_alternativ
 from buildcheck.core import paths
 from buildcheck.core.findings import Report
 from buildcheck.core.wording import listed
-from buildcheck.environment.index.releases import ReleaseFile, Releases, accepts_python
+from buildcheck.environment.index.releases import ReleaseFile, Releases, accepts_python, is_pinned
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.environment.targets.resolution import Demand
 
@@ -48,16 +48,25 @@ class MissingWheel:
 
     @property
     def askers(self) -> list[str]:
-        """A line for each demand, except one that the user has just typed."""
+        """A line for each demand that led to this release, except one that the user has just typed."""
         lines = []
-        for demand in self.demands:
+        for demand in self._deciding_demands():
             if demand.parent:
                 lines.append(f"{demand.parent} requires {demand.text}")
             elif demand.origin:
                 lines.append(f"{paths.name(demand.origin.file)}:{demand.origin.line} asks for {demand.text}")
-            elif len(self.demands) > 1:
+            elif self.reason == "conflict":
                 lines.append(f"the command asks for {demand.text}")
         return lines
+
+    def _deciding_demands(self) -> Sequence[Demand]:
+        """Those that rule out the newest release; or else the first, which says why the package is wanted at all."""
+        if self.reason == "conflict" or not self.releases.files:
+            return self.demands
+        newest = self.releases.files[0].version
+        binding = [each for each in self.demands if not each.specifier.contains(newest, prereleases=True)]
+        pins = [each for each in binding if is_pinned(each.specifier)]
+        return pins or binding or self.demands[:1]
 
     @property
     def wanted(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import zipfile
 import zlib
@@ -20,6 +21,8 @@ from buildcheck.environment.index.settings import IndexSettings, is_url
 from buildcheck.machine.base import Machine
 
 if TYPE_CHECKING:
+    from unearth import Link
+
     from buildcheck.machine.network import Session
 
 Result = TypeVar("Result")
@@ -30,6 +33,7 @@ _MAX_METADATA_BYTES = 16 << 20
 # How much of a wheel is fetched to get at its METADATA, from a server that offers neither that file nor ranges.
 _MAX_BYTES_FOR_METADATA = 64 << 20
 _PARALLEL_REQUESTS = 16
+_FOR_ANOTHER_SYSTEM = re.compile(r"-(manylinux|musllinux|linux|macosx|ios|android)(?!.*win)[^-]*\.whl$")
 
 
 class PackageIndex:
@@ -155,7 +159,7 @@ class PackageIndex:
                 yield from self._at_path(paths.join(folder, entry.name))
 
     def _on_page(self, url: str) -> Iterator[ReleaseFile]:
-        for link in self._session().links(url):
+        for link in _without_surplus(self._session().links(url)):
             # A page on the web may not point at this machine's files.
             if link.parsed.scheme not in ("http", "https", urlsplit(url).scheme):
                 continue
@@ -178,6 +182,19 @@ class PackageIndex:
             return _metadata_in(cast(IO[bytes], self._session().open_remote(wheel.location, _MAX_BYTES_FOR_METADATA)))
         except (OSError, zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError) as error:
             raise BuildcheckError(f"{wheel.filename} cannot be read as a wheel: {error}") from error
+
+
+def _without_surplus(links: Iterable[Link]) -> Iterator[Link]:
+    """Most of a page is wheels for other systems, and parsing them is slow. One shows that their release exists."""
+    releases = set()
+    for link in links:
+        name = link.url.partition("#")[0].rpartition("/")[2]
+        if _FOR_ANOTHER_SYSTEM.search(name):
+            release = tuple(name.split("-")[:2])
+            if release in releases:
+                continue
+            releases.add(release)
+        yield link
 
 
 def local_path(location: str) -> str:

@@ -56,7 +56,7 @@ class ReleaseFile:
 
     def fits(self, python: Interpreter) -> bool:
         """Whether an installer considers it for this Python."""
-        is_for_platform = not self.is_wheel or not self.tags.isdisjoint(wheel_tags(python))
+        is_for_platform = not self.is_wheel or not wheel_tags(python).keys().isdisjoint(self.tags)
         return is_for_platform and accepts_python(self.requires_python, python)
 
 
