@@ -8,7 +8,7 @@ from buildcheck.core import paths
 from buildcheck.core.findings import Location
 from buildcheck.core.wording import counted
 from buildcheck.formats.python.values import Text
-from buildcheck.formats.toml import Table, parse_toml
+from buildcheck.formats.toml import Table
 from buildcheck.project.extensions import extension_target
 from buildcheck.project.targets import Plan, Target
 
@@ -50,7 +50,3 @@ class Locator:
 
     def _text_at(self, value: str) -> Text:
         return Text(value, Location(self._path, self.line_of(value)))
-
-
-def read_pyproject(path: str, text: str) -> Plan:
-    return declared_extensions(path, parse_toml(text))

@@ -44,7 +44,7 @@ class Evaluator(Statements):
         self.cwd: str = GAP
         # None for one that is not among the evaluated files.
         self.modules: dict[str, Module | None] = {}
-        self.called, self.skipped = set(), set()
+        self.called, self.skipped, self.added_builtins = set(), set(), {}
 
     @abstractmethod
     def listing(self, folder: str) -> Listing: ...

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,6 +40,8 @@ FUNCTION, YIELDED = "<function>", "<yielded>"
 class Expressions(State, ABC):
     # The code that is sure to be passed over.
     skipped: set[ast.AST]
+    # A setup script tells its own package in this way that it is not built yet.
+    added_builtins: dict[str, Value]
 
     @abstractmethod
     def call(self, callee: Value, call: Call) -> Value: ...
@@ -73,8 +76,11 @@ class Expressions(State, ABC):
         return node.value
 
     def _name(self, node: ast.Name, scope: Scope) -> Value:
-        holder = scope.holder(node.id)
-        return holder.variables[node.id] if holder else Imported(node.id)
+        if holder := scope.holder(node.id):
+            return holder.variables[node.id]
+        if node.id not in self.added_builtins and not hasattr(builtins, node.id):
+            self.risks += 1
+        return self.added_builtins.get(node.id, Imported(node.id))
 
     def _list(self, node: ast.List | ast.Set | ast.Tuple, scope: Scope) -> Value:
         items = self._items(node.elts, scope)
@@ -146,9 +152,7 @@ class Expressions(State, ABC):
 
     def _member(self, kind: Class, name: str, instance: Instance | None, scope: Scope) -> Value:
         self.spend(len(kind.bases))
-        holder = next(
-            (each for each in (kind, *kind.bases) if isinstance(each, Class) and name in each.variables), None
-        )
+        holder = kind.holder(name)
         if holder is None:
             base = kind.outside_base()
             return Imported(f"{base.name}.{name}", instance) if isinstance(base, Imported) else UNKNOWN

@@ -121,8 +121,16 @@ class Statements(Expressions):
                     self.lose_sight_of([container, value])
 
     def set_attribute(self, owner: Value, name: str, value: Value) -> None:
+        if isinstance(owner, Instance) and owner.kind and name not in owner.variables:
+            # On a path that does not get here, the attribute keeps its class's value.
+            if holder := owner.kind.holder(name):
+                owner.variables[name] = holder.variables[name]
+            elif owner.kind.outside_base():
+                owner.variables[name] = UNKNOWN
         if isinstance(owner, Module | Class | Instance):
             self.store(owner.variables, name, value)
+        elif owner in (Imported("builtins"), Imported("__builtins__")):
+            self.store(self.added_builtins, name, value)
         else:
             self.lose_sight_of([value])
 
@@ -235,8 +243,8 @@ class Statements(Expressions):
                 raise ending
             self.execute(node.orelse, scope)
 
-        # Looking up a name that is not there takes no risk that is counted.
-        is_probe = any(last_name(each.type) in ("AttributeError", "NameError") for each in node.handlers)
+        # Looking up an attribute that is not there takes no risk that is counted.
+        is_probe = any(last_name(each.type) == "AttributeError" for each in node.handlers)
         if self.risks == risks and not landing.outcomes and not is_probe:
             return go_on()
         if self.policy == "may":

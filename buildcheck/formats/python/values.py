@@ -106,6 +106,9 @@ class Class:
     bases: list[Value]
     variables: Variables = field(default_factory=Variables)
 
+    def holder(self, name: str) -> Class | None:
+        return next((each for each in (self, *self.bases) if isinstance(each, Class) and name in each.variables), None)
+
     def outside_base(self) -> Value:
         """The nearest ancestor that is not in the evaluated code, or None."""
         return next((base for base in self.bases if not isinstance(base, Class) and base != Imported("object")), None)

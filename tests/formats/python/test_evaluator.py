@@ -60,6 +60,11 @@ def test_decided_code_has_pythons_own_result(code):
     assert evaluated(code)["x"] == real["x"]
 
 
+def test_a_name_that_one_branch_sets_may_have_another_source():
+    assert evaluated("class A: n = 1\na = A()\nif u: a.n = 2\nx = a.n")["x"] is UNKNOWN
+    assert evaluated("import builtins\nbuiltins.B = 1\ntry: B\nexcept NameError: B = 2\nx = B")["x"] == 1
+
+
 def test_the_policies_differ_in_what_they_trust():
     code = "try:\n    import thing\n    x = 1\nexcept ImportError:\n    x = 2\nitems = ['a']\nthing.change(items)"
     may, must = evaluated(code, "may"), evaluated(code, "must")
