@@ -84,6 +84,14 @@ def test_what_is_no_sure_refusal(body):
     assert refusals(read(body + "\nsetup()")) == []
 
 
+def test_a_server_that_the_script_names_is_not_contacted():
+    machine, asked = MemoryMachine({}), []
+    machine.entries = lambda folder: asked.append(folder) or []
+    body = PRELUDE + "assert os.path.exists(r'\\\\server\\share\\sdk')\nassert os.listdir('//server/share')\nsetup()"
+    assert refusals(evaluate_setup_script(machine, "D:\\quill\\setup.py", body, BARE)) == []
+    assert [folder for folder in asked if "server" in folder] == []
+
+
 def test_reading_goes_on_past_a_refusal():
     script = read("if os.name == 'nt': sys.exit('first')\nassert 0, 'second'\nsetup(python_requires='>=3.9')")
     assert refusals(script) == [(("platform",), "first")]

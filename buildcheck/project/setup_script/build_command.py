@@ -99,7 +99,7 @@ def _cffi_extensions(script: Script, call: Call) -> list[Value]:
     for item in [given] if isinstance(given, str) else items_of(given):
         entry, before = certain_part(item), len(script.extensions)
         path = files.absolute(script, entry.rpartition(":")[0]) if is_text(entry) else ""
-        if path and script.machine.is_file(path):
+        if files.exists(script, path, as_folder=False) is True:
             script.load(new_module("__cffi__", path), call)
         made = list(script.extensions)[before:]
         found += made if is_sure(item) and len(made) == 1 else [*map(Maybe, made), UNKNOWN]

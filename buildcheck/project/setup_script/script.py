@@ -113,20 +113,23 @@ class Script(Evaluator):
         self.is_refused_before_setup |= is_certain and not self.setup_calls
 
     def listing(self, folder: str) -> Listing:
-        """Without a host, what lies outside the project belongs to this machine only."""
         if folder not in self._listings:
-            is_visible = self.host.variables is not None or paths.relative(folder, self.folder) is not None
-            entries = self.machine.entries(folder) if is_visible else []
+            entries = self.machine.entries(folder) if self._may_look_at(folder) else []
             self.spend(20 + len(entries) // 4)
             self._listings[folder] = {name.lower(): _Item(paths.join(folder, name), kind) for name, kind in entries}
         return self._listings[folder]
+
+    def _may_look_at(self, path: str) -> bool:
+        """Outside the project, only the host's own drives count: a script must not make Windows contact a server."""
+        is_remote = path.replace("/", "\\").startswith("\\\\")
+        return paths.relative(path, self.folder) is not None or (self.host.variables is not None and not is_remote)
 
     def is_sure_of_absence(self, path: str) -> bool:
         if paths.suffix(path) == ".exe":
             self.look_for_program(path, Location(paths.join(self.folder, "setup.py")))
         else:
             self.causes.consult(f"file:{path}")
-        return self.host.variables is not None and not self.may_have_written
+        return self.host.variables is not None and not self.may_have_written and self._may_look_at(path)
 
     def look_for_program(self, command: str, location: Location) -> None:
         self.programs.append(ProgramUse(program_name(command), location, is_run=False))
