@@ -31,7 +31,8 @@ def test_installs_and_runs_outside_the_checkout(kind, windows, tmp_path):
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, requirement)
     installed = {path.relative_to(site / "buildcheck") for path in (site / "buildcheck").rglob("*") if path.is_file()}
     package = source / "buildcheck"
-    assert {path.relative_to(package) for path in package.rglob("*") if path.is_file()} <= installed
+    sources = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    assert {path.relative_to(package) for path in sources} <= installed
     write_files(tmp_path, {"pkg/__init__.py": "", "pkg/_core.pyd": module(HELPER, python="python3.dll")})
     path = ";".join(map(windows.path, [site, windows_dependencies()]))
     for command, words in (
