@@ -13,6 +13,7 @@ from buildcheck.cli.main import COULD_NOT_DO_THE_JOB
 from buildcheck.cli.parser import parse_command
 from buildcheck.cli.reporting import deliver
 from buildcheck.commands.builds.reports import combined, no_preflight
+from buildcheck.commands.env import Preflight, check_facts
 from buildcheck.commands.scan import scan_paths
 from buildcheck.core import paths
 from buildcheck.core.console import complain
@@ -22,6 +23,8 @@ from buildcheck.core.wording import counted
 from buildcheck.knowledge.setup_scripts import PLAIN_BUILDERS
 from buildcheck.machine.live import LiveMachine
 from buildcheck.project.declared import Locator
+from buildcheck.project.model import Project
+from buildcheck.project.options import BuildOptions
 from buildcheck.project.plan import read_plan
 from buildcheck.project.selection import Selection
 from buildcheck.project.setup_script.build_command import BUILD_STEPS
@@ -46,13 +49,15 @@ def check_distribution(distribution: Distribution, argv: list[str]) -> int:
 
         def work() -> Report:
             machine = LiveMachine()
-            scan = scan_paths(machine, planner=partial(_plan, distribution))
-            if machine.is_windows:
-                from buildcheck.commands.env import check_environment
-
-                preflight = check_environment(machine, target_python(machine, arguments), requirements_from(arguments))
-                return combined("setup.py", f"{preflight.target} and {scan.target}", [preflight, scan])
-            return combined("setup.py", scan.target, [no_preflight("this is not Windows"), scan])
+            if not machine.is_windows:
+                scan = scan_paths(machine, planner=partial(_plan, distribution, None))
+                return combined("setup.py", scan.target, [no_preflight("this is not Windows"), scan])
+            # This very Python is running setup.py.
+            options = BuildOptions(is_isolated=False)
+            facts = Preflight(machine, target_python(machine, arguments)).facts(options=options)
+            preflight = check_facts(facts, requirements_from(arguments))
+            scan = scan_paths(machine, planner=partial(_plan, distribution, facts.project))
+            return combined("setup.py", f"{preflight.target} and {scan.target}", [preflight, scan])
 
         return deliver(arguments, "checking the project", work)
     except BuildcheckError as error:
@@ -60,9 +65,9 @@ def check_distribution(distribution: Distribution, argv: list[str]) -> int:
         return COULD_NOT_DO_THE_JOB
 
 
-def _plan(distribution: Distribution, tree: Tree, selection: Selection) -> Plan:
+def _plan(distribution: Distribution, project: Project | None, tree: Tree, selection: Selection) -> Plan:
     """The real objects, except where they are not yet, or not here, what MSVC will be given."""
-    machine, plan = tree.machine, read_plan(tree, selection)
+    machine, plan = tree.machine, read_plan(tree, selection, project)
     script = paths.join(machine.cwd, "setup.py")
     text = machine.read_text(script) or ""
     builder = distribution.get_command_class("build_ext")

@@ -10,7 +10,7 @@ from buildcheck.analysis.toolchain.activation import activate
 from buildcheck.analysis.toolchain.checking import run_checks
 from buildcheck.analysis.toolchain.inventory import describe
 from buildcheck.analysis.toolchain.plan import Build, plan_build
-from buildcheck.core.findings import Report, Section, outcome_of
+from buildcheck.core.findings import Check, Report, Section, outcome_of
 from buildcheck.core.progress import working_on
 from buildcheck.environment.facts import Facts
 from buildcheck.environment.gather import gather_machine, with_project
@@ -75,7 +75,11 @@ def _with_source_errors(report: Report, project: Project, build: Build) -> Repor
     build_files = Selection(target.location.file for target in plan.targets)
     findings, _ = check_sources([Sources(project.tree, plan, build_files)])
     errors = [finding for finding in findings if finding.severity == "error"]
-    return replace(report, findings=(*report.findings, *errors), checks=(*report.checks, outcome_of("sources", errors)))
+    unread = (
+        Check("sources", "skipped", f"{project.tree.relative(path)} {why}") for path, why in project.tree.unread.items()
+    )
+    checks = (*report.checks, outcome_of("sources", errors), *unread)
+    return replace(report, findings=(*report.findings, *errors), checks=checks)
 
 
 def check_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Report:

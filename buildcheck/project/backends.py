@@ -5,9 +5,9 @@ from __future__ import annotations
 from buildcheck.core.findings import Location
 from buildcheck.formats.toml import Table
 from buildcheck.knowledge.build_packages import BACKENDS, PURE_HATCH_HOOKS, Backend
-from buildcheck.project.description import Description, TooLong
+from buildcheck.project.description import Description, Guard, TooLong
 from buildcheck.project.folders import has_native_sources
-from buildcheck.project.metadata import read_metadata
+from buildcheck.project.metadata import read_metadata, read_released_metadata
 
 _SETUPTOOLS = BACKENDS["setuptools"]
 # For a folder that is no Python package.
@@ -27,6 +27,7 @@ def describe_project(description: Description) -> Description:
         _READERS.get(backend.build_system, lambda *_: None)(description, pyproject)
     except (TooLong, RecursionError):
         description.not_followed(description.path(description.build_file), "leads to more than can be followed")
+    read_released_metadata(description)
     if description.cuda == "optional" and description.found_no_cuda:
         description.cuda = description.cuda_reason = ""
     return description
@@ -108,7 +109,10 @@ def _read_cmake(description: Description, pyproject: Table) -> None:
         return
     if description.options.is_isolated is False:
         _require_own_tools(description, "cmake")
-    read_cmake(description, scikit_build_run(description, pyproject, settings))
+    if scikit_build_settings(description, pyproject, has_failed=True).get("wheel", "cmake") is False:
+        description.compile_doubt = "If CMake fails, it is built again as pure Python."
+    with description.under(Guard(is_certain=not description.compile_doubt)):
+        read_cmake(description, scikit_build_run(description, pyproject, settings))
 
 
 def _read_meson(description: Description, pyproject: Table) -> None:

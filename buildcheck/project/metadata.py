@@ -40,6 +40,17 @@ def read_metadata(description: Description, pyproject: Table) -> None:
                 _require_external(description, found, at(identifier.strip()), is_run=key == "build-requires")
 
 
+def read_released_metadata(description: Description) -> None:
+    """A source release states in PKG-INFO what its backend may have worked out."""
+    path = description.path("PKG-INFO")
+    if description.build_system and (text := description.machine.read_text(path, 1 << 16)):
+        from email.parser import HeaderParser
+
+        headers = HeaderParser().parsestr(text)
+        description.name = description.name or str(headers.get("Name", ""))
+        require_python(description, str(headers.get("Requires-Python", "")), Location(path))
+
+
 def _require_external(description: Description, identifier: re.Match[str], at: Location, *, is_run: bool) -> None:
     name = identifier["name"].lower()
     if identifier["namespace"] == "compiler/":

@@ -10,6 +10,7 @@ from buildcheck.project.backends import describe_project
 from buildcheck.project.compile_commands import MAX_DATABASE_BYTES, read_database
 from buildcheck.project.description import Description
 from buildcheck.project.folders import is_beside_the_build, is_for_another_platform
+from buildcheck.project.model import Project
 from buildcheck.project.selection import Selection
 from buildcheck.project.targets import Plan, UnreadableBuildFile
 from buildcheck.project.tree import Tree
@@ -34,14 +35,17 @@ def project_root(machine: Machine, path: str) -> str:
     return machine.cwd if is_near else start
 
 
-def read_plan(tree: Tree, selection: Selection) -> Plan:
-    """From the projects and the compilation databases in the tree."""
+def read_plan(tree: Tree, selection: Selection, own: Project | None = None) -> Plan:
+    """From the projects and the compilation databases in the tree. `own` is one that has been read already."""
     plan = Plan()
     files = [path for path in dict.fromkeys(tree.build_files) if selection.names(path) or _is_for_windows(tree, path)]
     # A CMakeLists.txt or meson.build further down is reached from the one that adds its folder.
     folders = dict.fromkeys(paths.parent(path) for path in files if paths.name(path) in _PYTHON_BUILD_FILES)
     is_project = any(paths.parent(path) == tree.root and not path.endswith(".json") for path in files)
     for folder in dict.fromkeys([tree.root, *folders] if is_project else folders):
+        if own and own.plan and paths.key(own.folder) == paths.key(folder):
+            plan.add(own.plan)
+            continue
         is_nested = is_project and folder != tree.root
         description = describe_project(Description(tree.machine, folder))
         (tree.not_text if is_nested else tree.unread).update(description.unread)

@@ -50,7 +50,7 @@ def read_project(description: Description) -> Project:
         compile_doubt=description.compile_doubt,
         needs=tuple(need for need in needs if need.name != CUDNN),
         needs_cudnn=any(need.name == CUDNN and need.is_certain for need in needs),
-        bounds=tuple(dict.fromkeys(description.bounds)),
+        bounds=tuple({(bound.subject, bound.allowed): bound for bound in reversed(description.bounds)}.values()),
         refusal=description.refusal,
         unread=tuple(dict.fromkeys([*unread, *description.stops[:1]])),
         cuda=description.cuda,

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from buildcheck.core import paths
 from buildcheck.core.findings import Location
-from buildcheck.knowledge.headers_and_libraries import SDK_HEADERS, TOOLSET_HEADERS
+from buildcheck.knowledge.headers_and_libraries import CUDA_RUNTIME, SDK_HEADERS, TOOLSET_HEADERS
 from buildcheck.knowledge.native_libraries import library_called, library_with_header
 from buildcheck.project.compilation import Compilation
 from buildcheck.project.description import Description
@@ -44,7 +44,14 @@ class SourceNeeds:
 
     def _headers(self, target: Target) -> Iterator[Need]:
         for header, at in self._unresolved(target):
-            if (library := library_with_header(header)) and not self._tree.ending_in(header):
+            # With a toolkit there, nvcc's faults are none of this build's: it only needs the headers.
+            if (
+                CUDA_RUNTIME.fullmatch(header)
+                and self._description.host.cuda_home == ""
+                and not self._tree.ending_in(header)
+            ):
+                self._description.compiles_cuda(at, is_certain=target.is_extension and not target.doubt)
+            elif (library := library_with_header(header)) and not self._tree.ending_in(header):
                 need = self._description.new_need("header", library.name, at, target.include_folders)
                 yield self._qualified(replace(need, wanted=header), target, "include_folders")
 
@@ -84,6 +91,8 @@ class SourceNeeds:
     def _wrapped_headers(self, target: Target) -> Iterator[tuple[str, Location]]:
         """Those that Cython or SWIG will include in the C file that it makes."""
         pending = [path for path in target.sources if path.endswith((".pyx", ".i"))]
+        absent = (path for path in target.sources if not self._tree.on_disk(path))
+        pending += [path.rpartition(".")[0] + ".pyx" for path in absent]
         pending += [path.removesuffix("pyx") + "pxd" for path in pending if path.endswith(".pyx")]
         seen = set()
         while pending:
@@ -98,7 +107,12 @@ class SourceNeeds:
                 yield found[1], Location(path, line)
             for source, module, included in _CYTHON_IMPORT.findall(text):
                 name = included or (source or module).lstrip(".").replace(".", "/") + ".pxd"
-                folders = (paths.parent(path), paths.parent(paths.parent(path)), self._tree.root)
+                folders = (
+                    paths.parent(path),
+                    paths.parent(paths.parent(path)),
+                    *target.include_folders,
+                    self._tree.root,
+                )
                 pending += filter(None, (self._tree.find(folder, name) for folder in folders))
 
     def submodules(self) -> Iterator[Need]:

@@ -16,12 +16,12 @@ _BUILD_TYPE = "CMAKE_BUILD_TYPE"
 _OFF = ("", "0", "n", "no", "off", "false", "f")
 
 
-def scikit_build_settings(description: Description, pyproject: Table) -> Table:
-    """`[tool.scikit-build]`, with the overrides that hold for a wheel on this machine."""
+def scikit_build_settings(description: Description, pyproject: Table, *, has_failed: bool = False) -> Table:
+    """`[tool.scikit-build]`, with the overrides that hold for a wheel on this machine, at the first try or the second."""
     own = pyproject.table("tool", "scikit-build")
     settings = dict(own.values)
     for override in own.tables("overrides"):
-        if _applies(description, override.table("if")):
+        if _applies(description, override.table("if"), has_failed):
             for key, value in override.values.items():
                 settings[key] = _overridden(settings.get(key), value, override.get("inherit", key))
     return Table(settings, own.source)
@@ -85,9 +85,12 @@ def _overridden(earlier: object, value: object, inherit: object) -> object:
     return value
 
 
-def _applies(description: Description, conditions: Table) -> bool:
-    every = [_holds(description, key, value) for key, value in conditions.values.items() if key != "any"]
-    some = [_holds(description, key, value) for key, value in conditions.table("any").values.items()]
+def _applies(description: Description, conditions: Table, has_failed: bool) -> bool:
+    def holds(key: str, wanted: object) -> bool:
+        return wanted == has_failed if key == "failed" else _holds(description, key, wanted)
+
+    every = [holds(key, value) for key, value in conditions.values.items() if key != "any"]
+    some = [holds(key, value) for key, value in conditions.table("any").values.items()]
     return bool(conditions) and all(every) and (any(some) or not some)
 
 
@@ -104,7 +107,6 @@ def _holds(description: Description, key: str, wanted: object) -> bool:
         "state": "wheel",
         "from-sdist": "1" if description.has("PKG-INFO") else "",
         "cmake-wheel": "1",
-        "failed": "",
     }
     return key in values and _matches(wanted, values[key])
 

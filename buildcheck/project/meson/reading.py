@@ -189,6 +189,7 @@ class _Project:
             return Lookup(False)
         has_fallback = bool(call.keywords.get("fallback")) or not self._provided.isdisjoint(map(str.lower, names))
         needs = [package_need(self._description, name, call.at) for name in names]
+        has_fallback &= (self._given.get("wrap-mode") or self._given.get("wrap_mode")) != "nofallback"
         self._description.plan.is_partial |= has_fallback
         need = None if has_fallback or not needs or None in needs else needs[0]
         if need and (

@@ -98,8 +98,14 @@ def _read_refusals(description: Description, refusals: tuple[Refusal, ...]) -> N
             least_cuda.append((stated[1] or stated[2], refusal.location))
         elif refusal.is_certain:
             _read_refusal(description, refusal)
-        elif _SAYS_ABSENT.search(refusal.message[:1000]):
-            _require_named_library(description, refusal)
+    # Of those that it may reach, only the first: the later ones are mostly for libraries that it can do without.
+    for refusal in refusals:
+        if (
+            not refusal.is_certain
+            and _SAYS_ABSENT.search(refusal.message[:1000])
+            and _require_named_library(description, refusal)
+        ):
+            break
     if least_cuda:
         version, at = min(least_cuda, key=lambda each: numbers(each[0]))
         description.require(description.new_bound(CUDA, f">={version}", at))
@@ -126,12 +132,14 @@ def _read_refusal(description: Description, refusal: Refusal) -> None:
         description.seems_to_stop(refusal.message, at)
 
 
-def _require_named_library(description: Description, refusal: Refusal) -> None:
+def _require_named_library(description: Description, refusal: Refusal) -> bool:
+    """Whether it names one."""
     files = (paths.name(each) for each in refusal.tested[:1] if each.startswith("file:"))
     if name := next(_libraries_named(" ".join([refusal.message[:300], *files])), ""):
         note = f"{'It stops' if refusal.is_certain else 'It may stop'} with: {one_line(refusal.message)}"
         need = replace(description.new_need("library", name, refusal.location), note=note)
         description.require(need, is_certain=refusal.is_certain)
+    return bool(name)
 
 
 def _libraries_named(message: str) -> Iterator[str]:

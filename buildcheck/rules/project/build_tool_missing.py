@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 RULE = Rule(is_per_subject=True, on_machine="confirmed")
 
 
-@build_check("build files", when=lambda build: build.project.build_system)
+@build_check("build files", when=lambda build: build.project.build_system or build.project.needs is None)
 def needs_are_not_known(build: Build, planner: FixPlanner) -> Iterator[NotChecked]:
     if build.project.needs is None:
         yield NotChecked("the snapshot does not record the tools and libraries that they need")

@@ -40,8 +40,12 @@ def build_lacks_the_installed_torch(build: Build, planner: FixPlanner) -> Findin
     if is_isolated is None and any(map(build.facts.variable, ("PIP_NO_BUILD_ISOLATION", "UV_NO_BUILD_ISOLATION"))):
         is_isolated = False
     is_fetched = is_declared and is_isolated is not False
-    # Without the command there is no telling which Python's packages the build will see.
-    is_sure = is_isolated is not None and project.build_system == "torch" and not project.compile_doubt
+    # Without the command there is no telling whether the build will see the installed one.
+    is_sure = (
+        (is_isolated is not None or build.torch is None)
+        and project.build_system == "torch"
+        and not project.compile_doubt
+    )
     severity: Severity = "error" if is_sure and not is_fetched else "warning"
     without_isolation = build_without_isolation(build.python)
     if build.torch is None and (build.cuda or not is_fetched):

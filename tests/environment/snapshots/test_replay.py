@@ -13,6 +13,7 @@ from buildcheck.machine.live import LiveMachine
 from buildcheck.machine.memory import MemoryMachine
 from buildcheck.project.requirements import BACKENDS
 from tests.lab.installs_mendable import MENDABLE
+from tests.project.reading import cmake
 
 # Written by buildcheck 0.1.0 under Wine. It must never be changed: later releases have to read it as it is.
 VERSION_1 = Path(__file__).with_name("version_1.json")
@@ -129,3 +130,17 @@ def test_a_snapshot_with_odd_values_gets_a_report_or_a_message(changes):
         assert "damaged snapshot: facts." in str(error)
     else:
         assert all(check_facts(facts, requirements).checks for requirements in EVERY_NEED)
+
+
+def test_a_projects_needs_are_recorded_without_its_options(record):
+    project = cmake("project(quill Fortran)\nfind_package(ZLIB REQUIRED)", CMAKE_ARGS="-DTOKEN=hunter2")
+    path = record(project)
+    assert "hunter2" not in path.read_text()
+    replayed = check_facts(load_snapshot(LiveMachine(), str(path)), BuildRequirements())
+    assert {finding.subject for finding in replayed.errors} == {"fortran", "zlib"}
+    assert replayed.findings == project.check().findings
+
+
+def test_needs_that_version_1_did_not_record_are_not_checked():
+    report = check_facts(load_snapshot(LiveMachine(), str(VERSION_1)), BuildRequirements())
+    assert [check.status for check in report.checks if check.name == "build files"] == ["skipped"]
