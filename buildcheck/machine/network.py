@@ -36,7 +36,7 @@ class TransferError(BuildcheckError):
 
     def __init__(self, url: str, reason: str, status: int = 0) -> None:
         super().__init__(f"{Link(url).redacted} {reason}")
-        self.status = status
+        self.reason, self.status = reason, status
 
 
 @dataclass(frozen=True)
@@ -85,15 +85,15 @@ class Session:
         for client in (self._verifying, self._trusting, self._origins):
             client.close()
 
-    def links(self, url: str) -> list[Link]:
-        """What a project's page, or a find-links page, lists. Nothing if there is no such page."""
+    def links(self, url: str, index: str) -> list[Link]:
+        """What a page lists; nothing if there is no such page. A failure names `index`, which the page belongs to."""
         try:
             with self._response(url, _ACCEPT_PAGE) as response:
                 content = b"".join(self._body(url, response, _MAX_PAGE_BYTES))
         except TransferError as error:
             if error.status == 404:
                 return []
-            raise
+            raise TransferError(index, error.reason, error.status) from error
         kind = response.headers.get("Content-Type", "").lower()
         page = IndexPage(Link(str(response.url)), content, response.charset_encoding, kind)
         try:

@@ -1,6 +1,10 @@
 """Which exact releases `--fix` chooses."""
 
+import itertools
+import random
+
 import pytest
+from packaging.requirements import Requirement
 
 from buildcheck.analysis.packages.installed import InstalledPackages
 from buildcheck.analysis.repair.solver import NoPlan
@@ -97,3 +101,41 @@ def test_the_build_variant_is_kept(monkeypatch):
         assert plans(installed, for_cpu | for_cuda | wheel("torch 2.4.1+cu124"), steps) == expected
         assert server.requests == []
         assert plans(installed, for_cpu, steps, no_index=False, index_url="C:\\empty") == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_on_any_index_a_plan_breaks_nothing_and_no_plan_moves_fewer_packages(seed):
+    chance, names, versions = random.Random(seed), "abcd", (1, 2, 3)
+    requires = {
+        (name, version): [
+            Requirement(f"{other}{chance.choice(['<=', '>='])}{chance.choice(versions)}")
+            for other in names
+            if other != name and chance.random() < 0.3
+        ]
+        for name, version in itertools.product(names, versions)
+    }
+    before = dict.fromkeys(names, 2)
+
+    def is_sound(state):
+        return all(
+            str(state[each.name]) in each.specifier or (state[name] == 2 and "2" not in each.specifier)
+            for name in names
+            for each in requires[name, state[name]]
+        )
+
+    def moved(state):
+        return sum(state[name] != before[name] for name in names)
+
+    offered = {}
+    for (name, version), required in requires.items():
+        offered |= wheel(f"{name} {version}", requires=list(map(str, required)))
+    installed = [distribution(name, "2", requires=requires[name, 2]) for name in names]
+    states = (dict(zip(names, choice, strict=True)) for choice in itertools.product(versions, repeat=len(names)))
+    sound = [state for state in states if state["a"] != 2 and is_sound(state)]
+    if not sound:
+        with pytest.raises(NoPlan):
+            plans(installed, offered, installing("a!=2"))
+        return
+    after = before | {name: int(new) for name, new in plans(installed, offered, installing("a!=2"))[0].items()}
+    assert after in sound
+    assert moved(after) == min(map(moved, sound))

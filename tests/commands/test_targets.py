@@ -1,6 +1,8 @@
 """`env` with pip's targets, on a machine in memory whose index is a folder."""
 
 import io
+import itertools
+import random
 import tarfile
 from dataclasses import replace
 
@@ -241,6 +243,23 @@ def test_a_command_is_preflighted_for_its_own_targets(m, command, expected):
     assert report is None or report.complete
 
 
-def test_a_command_that_is_not_understood_is_not_stopped(m):
-    command = ["pip", "download", "--platform", "linux_x86_64", "nccl"]
-    assert check_command(m.machine, m.python, BuildRequirements(), command).exit_status() == 2
+@pytest.mark.parametrize(
+    "command", ["pip download --platform any nccl", "py -3.10 -m pip install binary", "uv pip install -p 3.10 binary"]
+)
+def test_a_command_for_another_python_is_not_stopped(m, command):
+    assert check_command(m.machine, m.python, BuildRequirements(), command.split()).exit_status() == 2
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_on_any_index_the_releases_that_a_fix_names_have_wheels_and_agree(m, seed):
+    chance = random.Random(seed)
+    for (place, name), version in itertools.product(enumerate("abcd"), range(1, 5)):
+        others = [other for other in "abcd"[place + 1 :] if chance.random() < 0.4]
+        requires = [f"{other}{chance.choice(['', '[x]'])}{chance.choice(['<=', '>='])}{version}" for other in others]
+        offer(m, wheel(f"{name} {version}", "cp312" if chance.random() < 0.7 else "cp311", requires=requires))
+    report = check(m, *(f"{name}=={chance.randint(1, 4)}" for name in chance.sample("abcd", 2)))
+    assert report.complete
+    if rules(report) == [("error", "python-too-new")]:
+        fix = report.findings[0].fixes[0]
+        if "with a wheel for this Python" in fix.summary:
+            assert not check(m, *fix.steps[0].install).findings

@@ -89,7 +89,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         index = self.server
         hashes = {name: index.hashes.get(name) or hashlib.sha256(index.files[name]).hexdigest() for name in names}
         if not names:
-            self.answer(404)
+            self.answer(index.status_of_absent)
         elif index.is_modern:
             files = [
                 {"url": f"/files/{name}", "hashes": {"sha256": digest}, "core-metadata": name.endswith(".whl")}
@@ -121,16 +121,19 @@ class Index(http.server.ThreadingHTTPServer):
         self.files, self.is_modern, self.has_ranges = files, is_modern, has_ranges
         self.delay, self.password = delay, password
         self.requests, self.bytes_sent, self.attributes, self.hashes = [], 0, {}, {}
-        self.by_name = {}
+        self.status_of_absent, self.by_name = 404, {}
         for file in files:
             self.by_name.setdefault(re.split(r"-\d", file)[0].replace("_", "-").lower(), []).append(file)
         self.url = f"http://127.0.0.1:{self.server_port}/simple"
 
 
 @contextlib.contextmanager
-def serving(files, **options):
+def serving(files, *, tls=None, **options):
     """A modern index answers in JSON and serves each wheel's METADATA; any other has HTML pages only."""
     with Index(files, **options) as index:
+        if tls:
+            index.socket = tls.wrap_socket(index.socket, server_side=True)
+            index.url = index.url.replace("http:", "https:")
         threading.Thread(target=index.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield index

@@ -143,7 +143,7 @@ class Solver:
         return old is not None and _parsed(old.version) == wheel.version
 
     def _options(self, name: str, moves: Moves, breach: _Breach | None = None) -> Iterator[Moves]:
-        """The nearest release that agrees with `moves`, and the nearest that makes no other package move too."""
+        """The nearest releases that agree with `moves` and differ in what they break, up to one that only adds."""
         wish = self.goal.wishes.get(name)
         if name in moves or name in self.goal.fixed or (name in self.goal.removed and not wish):
             return
@@ -151,7 +151,8 @@ class Solver:
         asking += [each for each in self.goal.constraints if canonical_name(each.name) == name]
         asking += [each.requirement for each in (wish, breach) if each]
         extras = frozenset(extra for each in asking for extra in each.extras)
-        wheels, is_first = self._nearest_first(name, asking), True
+        wheels = self._nearest_first(name, asking)
+        seen: set[frozenset[_Breach]] = set()
         for place, wheel in enumerate(wheels[:_MAX_RELEASES]):
             if time.monotonic() > self._deadline:
                 raise NoPlan(f"no plan was found within {TIME_LIMIT_SECONDS} seconds")
@@ -163,12 +164,11 @@ class Solver:
             new = [each for each in self._breaches(option) if name in (each.dependant, each.provider)]
             if any(each.dependant in option and each.provider in option for each in new):
                 continue
-            only_adds = not any(self._version(each.provider, option) for each in new)
-            if is_first or only_adds:
+            if frozenset(new) not in seen:
+                seen.add(frozenset(new))
                 yield option
-            if only_adds:
+            if not any(self._version(each.provider, option) for each in new):
                 return
-            is_first = False
 
     def _nearest_first(self, name: str, asking: Sequence[Requirement]) -> list[ReleaseFile]:
         specifier, wish, old = SpecifierSet(), self.goal.wishes.get(name), self.installed.named(name)
@@ -185,7 +185,11 @@ class Solver:
             return wheels
         later = [each for each in reversed(wheels) if each.version > present]
         earlier = [each for each in wheels if each.version < present]
-        same = [each for each in wheels if each.version == present and wish and (wish.reinstall or name in self.goal.removed)]
+        same = [
+            each
+            for each in wheels
+            if each.version == present and wish and (wish.reinstall or name in self.goal.removed)
+        ]
         if wish and wish.upgrade:
             # Going back helps only where this release asks for what is not here.
             is_content = accepts(wish.requirement, old.version) and all(

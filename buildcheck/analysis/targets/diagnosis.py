@@ -56,6 +56,8 @@ def _merged(builds: dict[str, Report], askers: dict[str, list[str]]) -> Iterator
 
 
 def _sections(installation: Installation) -> Iterator[Section]:
+    if not installation.request.targets:
+        yield Section("Targets", ("no requirement was given",))
     built = [each.label for each in installation.missing if each.source]
     yield from _section("Wheels", installation.wheels, "a wheel fits, so no compiler is needed")
     yield from _section("Installed", installation.kept, "the installed release will do")

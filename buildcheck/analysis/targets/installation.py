@@ -49,7 +49,7 @@ class Installation:
         # Why not, by what was not checked.
         self.unchecked: dict[str, str] = {}
         self.unfollowed: list[str] = []
-        targets = [each for each in request.targets if applies(each.requirement, self.python)]
+        targets = list(filter(self._applies, request.targets))
         self._is_online = online or any(not each.location or is_url(each.location) for each in targets)
         self._demands = [demand_for(each.requirement, origin=each.origin) for each in targets if not each.location]
         self._supplied: set[str] = set()
@@ -65,6 +65,14 @@ class Installation:
     def missing_for(self, *reasons: str) -> list[MissingWheel]:
         return [each for each in self.missing if each.reason in reasons]
 
+    def _applies(self, target: Target) -> bool:
+        try:
+            return applies(target.requirement, self.python)
+        except (ValueError, KeyError) as error:
+            raise BuildcheckError(
+                f"{at(target.origin)}the marker {target.requirement.marker} has no value: {error}"
+            ) from error
+
     @cached_property
     def _policy(self) -> Policy:
         request, machine = self.request, self._machine
@@ -73,7 +81,7 @@ class Installation:
             if request.ignores_installed
             else installed_distributions(machine, import_path(machine, self.python).folders)
         )
-        constraints = [each for each in request.constraints if applies(each.requirement, self.python)]
+        constraints = filter(self._applies, request.constraints)
         return Policy(
             constraints=[demand_for(each.requirement, origin=each.origin) for each in constraints],
             installed={each.key: each for each in reversed(found)},

@@ -118,16 +118,25 @@ class PackageIndex:
         if not self.settings.indexes and not self.settings.find_links:
             raise BuildcheckError(f"{self.settings.installer} is set up to use no index")
         files = list(self._from_find_links().get(name, ()))
+        refusal = None
         for index in self.settings.indexes:
-            if folder := local_path(index):
-                listed = self._in_folder(paths.join(folder, name))
-            else:
-                listed = self._on_page(f"{index.rstrip('/')}/{name}/")
-            found = [file for file in listed if file.name == name]
+            try:
+                found = [file for file in self._in_index(index, name) if file.name == name]
+            except BuildcheckError as error:
+                if getattr(error, "status", 0) != 403:
+                    raise
+                refusal, found = error, []  # PyTorch's index, like any on S3, answers so for a name that it lacks.
             files += found
             if found and self.settings.stops_at_first_index:
                 break
+        if refusal and not files:
+            raise refusal
         return Releases(name, files, self.settings)
+
+    def _in_index(self, index: str, name: str) -> Iterator[ReleaseFile]:
+        if folder := local_path(index):
+            return self._in_folder(paths.join(folder, name))
+        return self._on_page(f"{index.rstrip('/')}/{name}/", index)
 
     def _from_find_links(self) -> dict[str, list[ReleaseFile]]:
         with self._flat_lock:
@@ -158,8 +167,8 @@ class PackageIndex:
             if not entry.is_folder:
                 yield from self._at_path(paths.join(folder, entry.name))
 
-    def _on_page(self, url: str) -> Iterator[ReleaseFile]:
-        for link in _without_surplus(self._session().links(url)):
+    def _on_page(self, url: str, index: str = "") -> Iterator[ReleaseFile]:
+        for link in _without_surplus(self._session().links(url, index or url)):
             # A page on the web may not point at this machine's files.
             if link.parsed.scheme not in ("http", "https", urlsplit(url).scheme):
                 continue

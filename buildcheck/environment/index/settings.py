@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 from buildcheck.core import paths
+from buildcheck.core.errors import BuildcheckError
 from buildcheck.environment.distributions import canonical_name
 
 PYPI = "https://pypi.org/simple"
@@ -115,6 +117,8 @@ def is_url(location: str) -> bool:
 
 
 def _location(value: str, folder: str) -> str:
+    if is_url(value) and re.match(r"""['"]|https?://\S*\s""", value):
+        raise BuildcheckError(f"the installer takes quotes and comments for part of a setting, and fails on {value}")
     name, _, url = value.partition("=")
     if is_url(url) and not is_url(name):  # uv's NAME=URL.
         return url

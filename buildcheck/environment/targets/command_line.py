@@ -30,12 +30,25 @@ def read_command(machine: Machine, python: Interpreter, command: Sequence[str]) 
     if not machine.environment.get("UV_NO_BUILD_ISOLATION" if tool == "uv" else "PIP_NO_BUILD_ISOLATION"):
         reader.request.is_isolated = True  # Otherwise the project's preflight reads that variable.
     reader.request.ignores_installed = action != "install"
+    if other := _other_python(machine, python, command, words):
+        reader.request.not_understood.append(f"it is for Python {other}. Name that one with --python")
     if action == "build":
         folder = next((value for name, value in split_options(words) if not name), ".")
         words = [*(word for word in words if word != folder), machine.absolute(folder)]
         reader.request.follows_dependencies = False
     reader.add_arguments(words)
     return reader.request
+
+
+def _other_python(machine: Machine, python: Interpreter, command: Sequence[str], words: Sequence[str]) -> str:
+    """The Python that the command asks for by an option, unless that is the one being checked."""
+    asked = [value for name, value in split_options(words) if name == "python"]
+    if launcher_option := re.fullmatch(r"-(?:V:)?(3\.\d+t?)(-\w+)?", "".join(command[1:2])):
+        asked.append(launcher_option[1])
+    same = (paths.key(python.executable), paths.key(python.prefix))
+    return next(
+        (each for each in asked if each != python.release and paths.key(machine.absolute(each)) not in same), ""
+    )
 
 
 def _tool_and_arguments(command: Sequence[str]) -> tuple[str, list[str]]:

@@ -142,7 +142,8 @@ class _Provider(resolvelib.AbstractProvider[Demand, Choice, _Key]):
         if name not in self.resolution.unknown:
             # Each release of a package that was tried repeats its demand. The first is the one that was preferred.
             by_parent: dict[object, Demand] = {}
-            for demand in (each for each in alone or causes if each.name == name and each.parent != name):
+            named = [each for each in alone or causes if each.name == name]
+            for demand in [each for each in named if each.parent != name] or named:
                 by_parent.setdefault(demand.parent.partition(" ")[0] or demand.text, demand)
             self.resolution.unmet[name] = [*by_parent.values(), *self._constraints.get(name, ())]
 

@@ -1,5 +1,8 @@
 import random
+import shutil
 import socket
+import ssl
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -108,6 +111,30 @@ def test_uv_stops_at_the_first_index_that_has_the_package():
         for stops, version in ((True, "0.1"), (False, "3.0")):
             with index_at(second.url, extra_index_urls=(first.url,), stops_at_first_index=stops) as index:
                 assert str(best(index).version) == version
+
+
+def test_an_extra_index_may_refuse_the_names_that_it_lacks():
+    with serving({}) as extra, serving(QUILL) as main, index_at(main.url, extra_index_urls=(extra.url,)) as index:
+        extra.status_of_absent = 403
+        assert best(index)
+        with pytest.raises(BuildcheckError, match="/simple answered 403"):
+            index.releases("private")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_private_certificate_needs_pips_cert_or_trusted_host(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
+    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=index", "-days", "1"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(request, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with serving(QUILL, tls=tls) as server:
+        with index_at(server.url) as index, pytest.raises(BuildcheckError, match=r"(?i)certificate"):
+            best(index)
+        for settings in ({"certificate": str(certificate)}, {"trusted_hosts": ("127.0.0.1",)}):
+            with index_at(server.url, **settings) as index:
+                assert best(index)
 
 
 def test_an_index_that_is_down_or_absent_is_an_error_and_not_an_empty_answer():

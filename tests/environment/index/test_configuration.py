@@ -52,6 +52,12 @@ def test_uv_joins_its_indexes_and_ignores_pips_settings():
     assert settings(files, {"UV_NO_CONFIG": "1"}, "uv").indexes == (PYPI,)
 
 
+@pytest.mark.parametrize("value", ['"https://a.test"', "https://a.test  # ours"])
+def test_a_url_that_pip_would_misread_is_named(value):
+    with pytest.raises(BuildcheckError, match="quotes and comments"):
+        settings({}, {"PIP_INDEX_URL": value})
+
+
 def test_a_name_outranks_all_in_the_format_options():
     found = IndexSettings().with_option("only-binary", ":all:", "").with_option("no-binary", "Ink_Well", "")
     assert (found.allows_source("ink-well"), found.allows_wheel("ink-well")) == (True, False)
