@@ -114,9 +114,13 @@ def package_files(name: str, needs: str) -> dict[str, object]:
     return {f"{name}/__init__.py": "", f"{name}/_core.pyd": module({needs: [name]})}
 
 
-def environment(pins: Sequence[str], scratch: Path) -> Path:
-    """A virtual environment for Windows, as one that was copied from there."""
-    shutil.copytree(windows_site(*pins), scratch / "Lib" / "site-packages", copy_function=os.link)
+def environment(more: Sequence[str], scratch: Path) -> Path:
+    """A data-science environment for Windows, as one that was copied from there. `more` comes without dependencies."""
+    for folder in (windows_site(*DATA_SCIENCE), *(windows_site(pin, dependencies=False) for pin in more)):
+        target = scratch / "Lib" / "site-packages"
+        shutil.copytree(
+            folder, target, copy_function=os.link, ignore=shutil.ignore_patterns("ready"), dirs_exist_ok=True
+        )
     return write_files(scratch, {"Scripts/python.exe": program({}), "pyvenv.cfg": "version = 3.12.0\n"})
 
 
@@ -135,7 +139,7 @@ def races() -> Iterator[tuple[str, Callable[[Path], Race]]]:
 
     def installed(*more: str) -> Callable[[Path], Race]:
         def race(scratch: Path) -> Race:
-            ours = (BUILDCHECK, "packages", "--python", environment((*DATA_SCIENCE, *more), scratch))
+            ours = (BUILDCHECK, "packages", "--python", environment(more, scratch))
             return Race(ours, "llvm-readobj", (*readobj, *binaries(scratch)), "at most 4, 200 MB")
 
         return race

@@ -28,7 +28,9 @@ def needs_new_runtime(importer: Image | None, symbols: Sequence[Symbol]) -> bool
 
 def old_runtime_version(context: LoadContext, path: str) -> str | None:
     """The version of a C++ runtime that is too old for the new std::mutex."""
-    version = context.file_version(path) if _CXX_RUNTIME.fullmatch(paths.name(path)) else None
+    image = context.image(path) if _CXX_RUNTIME.fullmatch(paths.name(path)) else None
+    # No runtime is older than its linker, and a version resource is slow to read.
+    version = context.file_version(path) if image and image.linker_version < _NEW_MUTEX else None
     return "{}.{}".format(*version) if version and version[:2] < _NEW_MUTEX else None
 
 
