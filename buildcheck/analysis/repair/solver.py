@@ -143,7 +143,7 @@ class Solver:
         return old is not None and _parsed(old.version) == wheel.version
 
     def _options(self, name: str, moves: Moves, breach: _Breach | None = None) -> Iterator[Moves]:
-        """The nearest releases that agree with `moves` and differ in what they break, up to one that only adds."""
+        """The nearest releases that agree with `moves` and differ in what they break."""
         wish = self.goal.wishes.get(name)
         if name in moves or name in self.goal.fixed or (name in self.goal.removed and not wish):
             return
