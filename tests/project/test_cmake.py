@@ -22,6 +22,7 @@ def truth(condition, before=""):
         ('"${CMAKE_CXX_COMPILER_ID}" STREQUAL "MSVC"', "", True),
         ("CMAKE_SIZEOF_VOID_P EQUAL 8", "", True),
         ("1 OR 0 AND 0", "", False),
+        ("1 OR 0 OR 0 AND 0", "", True),
         ("NOT (A OR B)", "set(A a-NOTFOUND)", True),
         ("${A}", "set(A B)\nset(B yes)", True),
         ('"A"', "set(A ON)", False),

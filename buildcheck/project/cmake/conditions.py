@@ -131,12 +131,15 @@ class _Evaluation:
         return self._pending.pop()
 
     def _joined(self) -> bool | None:
-        """AND and OR bind equally, from the left."""
-        truth = self._test()
+        """AND and OR bind equally. CMake joins neighbours in pairs from the left, and then their results again."""
+        truths, joins = [self._test()], []
         while self._keyword() in ("AND", "OR"):
-            join = both if self._take().text == "AND" else either
-            truth = join(truth, self._test())
-        return truth
+            joins.append(both if self._take().text == "AND" else either)
+            truths.append(self._test())
+        while joins:
+            paired = [join(left, right) for join, left, right in zip(joins[::2], truths[::2], truths[1::2], strict=False)]
+            truths, joins = paired + truths[2 * len(paired) :], joins[1::2]
+        return truths[0]
 
     def _test(self) -> bool | None:
         keyword = self._keyword()
@@ -225,6 +228,6 @@ def _compare(left: str, test: str, relation: str, right: str) -> bool:
     if test.startswith("STR"):
         return holds(left, right)
     if test.startswith("VERSION_"):
-        return holds(*((numbers(each) + (0,) * 4)[:6] for each in (left, right)))
+        return holds(*((numbers(each if each[:1].isdigit() else "") + (0,) * 4)[:6] for each in (left, right)))
     found = [_NUMBER.match(each) for each in (left, right)]
     return bool(found[0] and found[1] and holds(float(found[0][0]), float(found[1][0])))
