@@ -2,7 +2,8 @@
 
 Sources: host_config.h in NVIDIA's Windows wheels (11.7 on) and as quoted in users' build logs (earlier); the CUDA
 release notes for drivers; CMake's CMakeCUDAArchitecturesAll.cmake; NVIDIA's cuda-pathfinder for DLL names; the
-manifests in microsoft/winget-pkgs; conda-forge's cudnn recipe; PyTorch's RELEASE.md.
+manifests in microsoft/winget-pkgs; conda-forge's cudnn recipe; the names inside each nvcc of conda-forge's
+cuda-nvcc-tools for Linux.
 """
 
 from __future__ import annotations
@@ -50,14 +51,14 @@ RELEASES = (
     Release("11.7", 1910, 1939, _11, "452.39", "11.7"),
     Release("11.8", 1910, 1939, (*_11, 89, 90), "452.39", "11.8"),
     Release("12.0", 1910, 1939, _12, "527.41", "12.0.1"),
-    Release("12.1", 1910, 1939, _12, "527.41", "12.1"),
-    Release("12.2", 1910, 1939, _12, "527.41", "12.2.2"),
-    Release("12.3", 1910, 1939, _12, "527.41", "12.3.2"),
-    Release("12.4", 1910, 1949, _12, "527.41", "12.4.1"),
-    Release("12.5", 1910, 1949, _12, "527.41", "12.5"),
-    Release("12.6", 1910, 1949, _12, "527.41", "12.6"),
-    Release("12.8", 1910, 1949, (*_12, 100, 101, 120), "527.41", "12.8"),
-    Release("12.9", 1910, 1949, (*_12, 100, 101, 103, 120, 121), "527.41", "12.9"),
+    Release("12.1", 1910, 1939, _12, "528.33", "12.1"),
+    Release("12.2", 1910, 1939, _12, "528.33", "12.2.2"),
+    Release("12.3", 1910, 1939, _12, "528.33", "12.3.2"),
+    Release("12.4", 1910, 1949, _12, "528.33", "12.4.1"),
+    Release("12.5", 1910, 1949, _12, "528.33", "12.5"),
+    Release("12.6", 1910, 1949, _12, "528.33", "12.6"),
+    Release("12.8", 1910, 1949, (*_12, 100, 101, 120), "528.33", "12.8"),
+    Release("12.9", 1910, 1949, (*_12, 100, 101, 103, 120, 121), "528.33", "12.9"),
     Release("13.0", 1920, 1949, _13, "580", "13.0"),
     Release("13.1", 1920, 1949, _13, "580", "13.1"),
     Release("13.2", 1920, 1959, _13, "580", "13.2"),
@@ -66,42 +67,18 @@ RELEASES = (
     Release("13.5", 1920, 1959, tuple(sorted((*_13, 107))), "580", "13.5"),
 )
 
-# The CUDA builds of each torch release. They shape advice, never a verdict.
-_TORCH_BUILDS = {
-    "2.0": ("11.7", "11.8"),
-    "2.1": ("11.8", "12.1"),
-    "2.2": ("11.8", "12.1"),
-    "2.3": ("11.8", "12.1"),
-    "2.4": ("11.8", "12.1", "12.4"),
-    "2.5": ("11.8", "12.1", "12.4"),
-    "2.6": ("11.8", "12.4", "12.6"),
-    "2.7": ("11.8", "12.6", "12.8"),
-    "2.8": ("12.6", "12.8", "12.9"),
-    "2.9": ("12.6", "12.8", "13.0"),
-    "2.10": ("12.6", "12.8", "13.0"),
-    "2.11": ("12.6", "12.8", "13.0"),
-    "2.12": ("12.6", "13.0", "13.2"),
-    "2.13": ("12.6", "13.0", "13.2"),
-    "2.14": ("12.6", "13.0", "13.2"),
+# The first major version whose packages include nvcc.exe.
+FIRST_PACKAGED_NVCC = {"conda": 12, "pip": 13}
+# The variables that nvcc itself reads: the last release whose nvcc is known to lack each, and the first to have it.
+NVCC_VARIABLES = {
+    "NVCC_PREPEND_FLAGS": ((0, 0), (12, 0)),
+    "NVCC_APPEND_FLAGS": ((0, 0), (12, 0)),
+    "NVCC_CCBIN": ((12, 4), (12, 6)),
 }
-# Where any torch release will do: the builds that lasted, and so serve the most Pythons.
-LASTING_TORCH_BUILDS = ("11.8", "12.6", "12.8", "13.0", "13.2")
-# The names that TORCH_CUDA_ARCH_LIST takes in place of numbers.
-NAMED_ARCHITECTURES = {
-    "Kepler": (35,),
-    "Maxwell": (50, 52),
-    "Pascal": (60, 61),
-    "Volta": (70,),
-    "Turing": (75,),
-    "Ampere": (80, 86),
-    "Ada": (89,),
-    "Hopper": (90,),
-    "Blackwell": (100, 120),
-}
-# The variables that nvcc itself reads, and the first release that is known to.
-NVCC_VARIABLES = {"NVCC_PREPEND_FLAGS": (12, 0), "NVCC_APPEND_FLAGS": (12, 0), "NVCC_CCBIN": (13, 0)}
 # cuDNN 9's smaller package, which compiles its kernels at run time.
 CUDNN_JIT_DLLS = ("cudnn64_9.dll", "cudnn_graph64_9.dll", "cudnn_engines_runtime_compiled64_9.dll")
+# The DLLs that cuDNN 9 has gained, and the first release in which each was seen.
+CUDNN_LATER_DLLS = {"cudnn_engines_tensor_ir64_9.dll": (9, 24), "cudnn_ext64_9.dll": (9, 29)}
 
 
 def toolkit_folder(version: str) -> str:
@@ -140,10 +117,6 @@ def releases_for_architecture(architecture: int) -> list[str]:
     return [known.version for known in RELEASES if architecture in known.architectures]
 
 
-def torch_builds(torch: str) -> tuple[str, ...]:
-    return _TORCH_BUILDS.get(release(torch), ())
-
-
 def toolkit_dlls(version: str) -> tuple[str, ...]:
     """Patterns for the DLLs of a complete toolkit. A `*` stands where the number changes within a major version."""
     first, second = numbers(version)[:2]
@@ -171,7 +144,8 @@ def cudnn_dlls(version: str) -> tuple[str, ...]:
         8: [f"_{kind}_{use}" for kind in ("ops", "cnn", "adv") for use in ("infer", "train")],
         9: ["_graph", "_ops", "_cnn", "_adv", "_heuristic", "_engines_precompiled", "_engines_runtime_compiled"],
     }.get(major(version), [])
-    return tuple(f"cudnn{part}64_{major(version)}.dll" for part in ("", *parts))
+    later = [name for name, first in CUDNN_LATER_DLLS.items() if first <= numbers(version) < (10,)]
+    return (*(f"cudnn{part}64_{major(version)}.dll" for part in ("", *parts)), *later)
 
 
 def driver_of_file_version(version: tuple[int, int, int, int]) -> str:

@@ -18,6 +18,9 @@ GENERATOR = "CMAKE_GENERATOR"
 GENERATOR_OPTIONS = ("CMAKE_GENERATOR_PLATFORM", "CMAKE_GENERATOR_TOOLSET", "CMAKE_GENERATOR_INSTANCE")
 CACHE = "CMakeCache.txt"
 DEFAULT_SOURCE = "CMake's default"
+# VsDevCmd.bat lists its scripts with `for /F`, whose child shell runs AutoRun even under `cmd /d`. It then takes what
+# that command prints for the name of a script (chrisant996/clink#700).
+AUTORUN_OUTPUT_AS_SCRIPT = re.compile(r'(?i)vsdevcmd\\ext\\[^"\n]{0,200}(?<!\.bat)"')
 # Where LongPathsEnabled is.
 FILE_SYSTEM_KEY = "HKLM\\SYSTEM\\CurrentControlSet\\Control\\FileSystem"
 # What a build takes from the Windows SDK.
@@ -53,8 +56,12 @@ INSTALLABLE_TOOLSETS = (
     *(f"14.{minor}" for minor in (43, 42, 41, 40, *range(38, 29, -1))),
 )
 
+NEWEST_TOOLSET = "14.52"
+# The Build Tools worth installing, best first. 2022's default toolset is the one that the most CUDA versions accept.
+INSTALLABLE_BUILD_TOOLS = ("17.14", "18.6", "16.11")
+
 # From this toolset on, the oldest CUDA that its standard library accepts (STL1002).
-_STL_MINIMUM_CUDA = (("14.51", "13.2"), ("14.41", "12.4"), ("14.34", "11.6"), ("14.29", "10.1"))
+_STL_MINIMUM_CUDA = (("14.52", "13.3"), ("14.51", "13.2"), ("14.41", "12.4"), ("14.34", "11.6"), ("14.29", "10.1"))
 
 
 def product(version: str) -> Product | None:
@@ -71,6 +78,12 @@ def product_of_toolset(toolset: str) -> Product:
 def platform_toolset(toolset: str) -> str:
     """MSBuild's name for a toolset's family: v143 for 14.44."""
     return product_of_toolset(toolset).platform_toolset
+
+
+def own_family(visual_studio: str) -> str:
+    """The platform toolset that MSBuild takes if none is named; "" for a Visual Studio newer than this table."""
+    known = product(visual_studio)
+    return known.platform_toolset if known else ""
 
 
 def newest_of_family(family: str) -> str:
@@ -103,6 +116,18 @@ def stl_minimum_cuda(toolset: str) -> str:
     return next((cuda for first, cuda in _STL_MINIMUM_CUDA if numbers(toolset) >= numbers(first)), "")
 
 
+def default_toolset(visual_studio: str) -> str:
+    """What its default C++ component installs; "" from 18.6 on, where toolsets follow a schedule of their own."""
+    first, second = numbers(visual_studio)[:2]
+    minors = {
+        15: (10, 10, 10, 11, 11, 12, 13, 14, 15, 16),
+        16: (20, 21, 22, 23, 24, 25, 26, 27, 28, 28, 29, 29),
+        17: tuple(range(30, 45)),
+        18: (50,) * 6,
+    }.get(first, ())
+    return f"14.{minors[second]}" if second < len(minors) else ""
+
+
 def default_tools_component(arch: str = "x64") -> str:
     return _COMPONENT + ("VC.Tools.ARM64" if arch == "arm64" else "VC.Tools.x86.x64")
 
@@ -124,7 +149,7 @@ def toolset_component(toolset: str, visual_studio: str = "17.14", arch: str = "x
         name = f"VC.Tools.14.{minor}"
     elif minor == 16 and host[0] >= 16:
         name = f"VC.v141.{target}"
-    elif (minor, host[0]) in ((16, 15), (29, 16)):
+    elif host[0] < 17 and f"14.{minor}" == default_toolset(visual_studio):
         return default_tools_component(arch)
     elif minor == 29 and host[0] >= 17:
         name = f"VC.14.29.16.11.{target}"
@@ -137,6 +162,13 @@ def toolset_component(toolset: str, visual_studio: str = "17.14", arch: str = "x
     else:
         return None
     return _COMPONENT + name
+
+
+def build_tools_folder(visual_studio: str) -> str:
+    """Where new Build Tools go. From 2026 on, the folder has the major version for a name."""
+    known = product(visual_studio)
+    name = known.year if known and known.major < 18 else major(visual_studio)
+    return f"C:\\Program Files (x86)\\Microsoft Visual Studio\\{name}\\BuildTools"
 
 
 def setuptools_target(python_arch: str, prompt_arch: str) -> str:

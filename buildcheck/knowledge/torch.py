@@ -8,6 +8,7 @@ pytorch/pytorch#193651 for torchaudio's last release.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from buildcheck.core.versions import numbers, release
@@ -20,6 +21,8 @@ CONDA_NAMES = {NAME: "pytorch"}
 CONDA_CUDA_PACKAGE = "pytorch-gpu"
 INDEX = "https://download.pytorch.org/whl/"
 INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
+# The build that PyTorch's own page selects.
+DEFAULT_CUDA = "13.0"
 ARCHITECTURE_VARIABLE = "TORCH_CUDA_ARCH_LIST"
 
 
@@ -42,6 +45,11 @@ class Release(NamedTuple):
         if python.endswith("t"):
             return first == 3 and second in self.free_threaded
         return first == 3 and self.pythons[0] <= second <= self.pythons[1]
+
+
+class Build(NamedTuple):
+    version: str
+    cuda: str
 
 
 _AMPERE = (35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86)
@@ -145,3 +153,25 @@ def runs_on(version: str, cuda: str, architecture: int) -> bool:
     if numbers(cuda) >= (13, 0) or numbers(version) >= (2, 11):
         return architecture >= 75
     return architecture >= (70 if numbers(version) >= (2, 8) else 50)
+
+
+def cuda_builds(installed: str, python: str, companions: Iterable[str]) -> list[Build]:
+    """Those that an environment could get: of the `installed` release first, then the newest. `python` may be ""."""
+    own = torch_release(installed) if ".dev" not in installed else None
+    versions = [(installed.partition("+")[0], own)] if own else []
+    versions += [
+        (each.version, each)
+        for each in reversed(RELEASES)
+        if each != own and (not python or each.has_wheel_for(python))
+    ]
+    names = list(companions)
+    builds = (Build(version, cuda) for version, known in versions for cuda in known.cuda_builds)
+    return [build for build in builds if all(is_built_for(name, build.cuda) for name in names)]
+
+
+def least_toolset(version: str, *, with_cuda: bool) -> str:
+    """For the C++ standard of its headers. /std:c++20 came with 14.29, but nvcc drops -std=c++20 before 14.30."""
+    known = torch_release(version)
+    if (known.cxx_standard < 20) if known else numbers(version) < numbers(RELEASES[0].version):
+        return ""
+    return "14.30" if with_cuda else "14.29"

@@ -7,6 +7,7 @@ import json
 from abc import ABC, abstractmethod
 
 from buildcheck.core.paths import join
+from buildcheck.core.versions import numbers
 from buildcheck.machine.environment import Environment
 
 X86 = "C:\\Program Files (x86)"
@@ -40,7 +41,20 @@ TOOLKITS = {
     "13.2": ("< 1920 || _MSC_VER >= 1960", "13 13 12 10 12 12 130_0"),
     "14.0": ("< 1930 || _MSC_VER >= 1970", "14 14 13 11 13 13 140_0"),  # Made up: newer than any table.
 }
+# The other releases at which a guard changed. Those in between are like the one before.
+_OTHER_TOOLSETS = {"14.0": ("", ""), "14.34": ("19.34", "11.6"), "14.41": ("19.40", "12.4"), "14.50": ("19.44", "12.4")}
+_OTHER_TOOLKITS = {
+    "9.2": ("< 1600 || _MSC_VER > 1913", "92 92 92 92 92 92 92"),
+    "10.0": ("< 1700 || _MSC_VER >= 1920", "100 100 100 100 100 100 100_0"),
+    "10.1": ("< 1700 || _MSC_VER >= 1930", "101 10 10 10 10 10 101_0"),
+    "11.6": TOOLKITS["11.8"],
+    "12.0": TOOLKITS["12.1"],
+}
 CUDNN_PARTS = ("", "_graph", "_ops", "_cnn", "_adv", "_heuristic", "_engines_precompiled", "_engines_runtime_compiled")
+
+
+def _like(version, table):
+    return table[max((each for each in table if numbers(each)[:2] <= numbers(version)[:2]), key=numbers)]
 
 
 class Installs(ABC):
@@ -51,6 +65,8 @@ class Installs(ABC):
     def __init__(self, variables):
         self.variables = Environment(variables)
         self.instances = []
+        # By a Visual Studio's folder, the default first.
+        self.toolsets = {}
 
     @abstractmethod
     def write(self, path, text=""): ...
@@ -91,6 +107,7 @@ class Installs(ABC):
         self.touch(root, "Common7/Tools/VsDevCmd.bat")
         if sdk:
             self.sdk()
+        self.toolsets[root] = list(toolsets)
         for toolset in toolsets:
             self.toolset(root, toolset)
         if toolsets:
@@ -99,7 +116,9 @@ class Installs(ABC):
             self.vcvarsall(root, toolsets)
         product = f"Microsoft.VisualStudio.Product.{edition}"
         record = {"installationPath": root, "installationVersion": VERSIONS[year]}
-        self.write(f"{RECORDS}\\{len(self.instances)}\\state.json", json.dumps(record | {"product": {"id": product}}))
+        self.instances = [each for each in self.instances if each[0]["installationPath"] != root]
+        state = json.dumps(record | {"product": {"id": product}})
+        self.write(f"{RECORDS}\\{list(self.toolsets).index(root)}\\state.json", state)
         self.instances.append((record | {"productId": product, "isComplete": complete}, bool(toolsets) and complete))
         offered = sorted((each["installationVersion"], each["installationPath"]) for each, ok in self.instances if ok)
         listing = json.dumps([each for each, _ in self.instances], ensure_ascii=False)
@@ -111,7 +130,7 @@ class Installs(ABC):
         for host, target in pairs:
             self.touch(join(folder, "bin", f"Host{host}", target), "cl.exe", "link.exe")
             self.touch(folder, f"lib/{target}/msvcrt.lib", "include/vcruntime.h")
-        compiler, cuda = TOOLSETS[version]
+        compiler, cuda = _like(version, TOOLSETS | _OTHER_TOOLSETS)
         form = '_EMIT_STL_ERROR({}, "{}");\n' if version >= "14.34" else "#error {}: {}\n"
         guards = [("STL1002", "CUDA", cuda), ("STL1001", "MSVC", compiler)]
         lines = (form.format(code, f"Expected {what} {limit} or newer.") for code, what, limit in guards if limit)
@@ -124,12 +143,12 @@ class Installs(ABC):
     def cuda(self, version, integrate=None):
         """As NVIDIA's installer does it: the last one installed becomes the default."""
         root, (major, minor) = f"{CUDA}\\v{version}", map(int, version.split("."))
-        guard, numbers = TOOLKITS[version]
+        guard, suffixes = _like(version, TOOLKITS | _OTHER_TOOLKITS)
         self.program(
             join(root, "bin/nvcc.exe"), {"--version": f"Cuda compilation tools, release {version}, V{version}.8"}
         )
         libraries = ("cudart", "cublas", "cufft", "curand", "cusparse", "cusolver", "nvrtc")
-        names = [f"{name}64_{number}" for name, number in zip(libraries, numbers.split(), strict=True)]
+        names = [f"{name}64_{number}" for name, number in zip(libraries, suffixes.split(), strict=True)]
         names += [names[2].replace("cufft", "cufftw"), f"nvrtc-builtins64_{major}{minor}"]
         names += [f"cublasLt64_{major}"] * (major >= 11) + [f"nvJitLink_{major}0_0"] * (major >= 12)
         self.touch(join(root, "bin/x64" if major >= 13 else "bin"), *(name + ".dll" for name in names))
@@ -143,9 +162,9 @@ class Installs(ABC):
         self.on_path(join(root, "bin"))
         return root
 
-    def cudnn(self, root, variant=""):
+    def cudnn(self, root, variant="", dlls_in=""):
         """cuDNN 9.8. NVIDIA's installer puts it one folder deeper, under the CUDA version that is the `variant`."""
-        self.touch(join(root, "bin", variant), *(f"cudnn{part}64_9.dll" for part in CUDNN_PARTS))
+        self.touch(join(root, "bin", variant, dlls_in), *(f"cudnn{part}64_9.dll" for part in CUDNN_PARTS))
         self.touch(root, f"include/{variant}/cudnn.h", f"lib/{variant}/x64/cudnn.lib")
         defines = "#define CUDNN_MAJOR 9\n#define CUDNN_MINOR 8\n#define CUDNN_PATCHLEVEL 0\n"
         self.write(join(root, "include", variant, "cudnn_version.h"), defines)

@@ -29,6 +29,7 @@ class InMemory(Installs):
         self.programs, self.scripts = {}, {}
         self.commands = []
         self.autorun_breaks_scripts = False
+        self._autorun_output = ""
         home = "C:\\Python312"
         self.python = Interpreter((3, 12, 8), "x64", home + "\\python.exe", home, home, site_folders=(_SITE,))
         self.touch(home, "python.exe", "include/Python.h", "libs/python312.lib")
@@ -57,7 +58,13 @@ class InMemory(Installs):
         self.package("torch", version)
 
     def package(self, name, version):
+        for older in self._machine.glob(_SITE, f"{name}-*.dist-info"):
+            self.remove(older)
         self.write(f"{_SITE}\\{name}-{version}.dist-info\\METADATA", f"Name: {name}\nVersion: {version}\n")
+
+    def autorun(self, command, prints=""):
+        self._machine.set_registry("HKCU\\Software\\Microsoft\\Command Processor", {"AutoRun": command})
+        self._autorun_output = prints
 
     def vcvarsall(self, root, toolsets):
         def call(arguments, variables):
@@ -95,6 +102,9 @@ class InMemory(Installs):
         status, said, changes = script(variables["BUILDCHECK_VCVARS_ARGUMENTS"].split(), variables)
         if self.autorun_breaks_scripts and " /d " not in argv:
             return Outcome(1, stderr=b"& was unexpected at this time.")
+        if self._autorun_output:  # Even under /d, since `for /F` starts a shell of its own.
+            name = self._autorun_output.split()[0]
+            status, said, changes = 1, f'[ERROR:VsDevCmd.bat] Script "vsdevcmd\\ext\\{name}" could not be found.', {}
         if status == "hang":
             return Outcome(None, failure="did not finish within 60 seconds", timed_out=True)
         before, after = ([f"{n}={v}" for n, v in each.items()] for each in (variables, variables.changed(changes)))

@@ -15,6 +15,7 @@ from buildcheck.environment.distributions import Distribution
 from buildcheck.environment.installers import conda_command, install_command
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.knowledge import cuda as known
+from buildcheck.knowledge import torch as known_torch
 
 _ARCHIVE = "https://developer.nvidia.com/cuda-toolkit-archive"
 # The desktop and data-centre GPUs in common use.
@@ -29,8 +30,6 @@ def install_cuda(version: str = "", *, again: bool = False) -> Fix:
     if version and not (entry and entry.winget_version):
         return system_change(f"{action}, from {_ARCHIVE}")
     options = ["--version", entry.winget_version] if entry else []
-    if again:
-        options.append("--force")
     return system_change(action, winget_install("Nvidia.CUDA", *options), needs_new_shell=True)
 
 
@@ -127,34 +126,47 @@ def install_cuda_torch(
     python: Interpreter | None = None,
     torch: Distribution | None = None,
     companions: Sequence[Distribution] = (),
-    *,
-    is_absent: bool = False,
 ) -> Fix:
-    """Keep torch's version if it has a build for this CUDA; torchvision and the like move along with it."""
+    """A build for this CUDA or its nearest, of the installed release if that has one."""
+    version, wanted = torch.version if torch else "", cuda or known_torch.DEFAULT_CUDA
+    release_of_python = python.release if python and python.executable else ""
+    builds = known_torch.cuda_builds(version, release_of_python, (each.key for each in companions))
+
+    def distance(build: known_torch.Build) -> tuple[bool, bool, int]:
+        gap = abs(numbers(build.cuda)[1] - numbers(wanted)[1])
+        return release(build.version) != release(version), major(build.cuda) != major(wanted), gap
+
+    build = min((each for each in builds if not cuda or major(each.cuda) == major(cuda)), key=distance, default=None)
+    if build is None:
+        return Fix(f"install a CUDA build of torch, chosen at {known_torch.INSTALL_PAGE}", changes=("environment",))
+    if release_of_python or release(build.version) == release(version):
+        return install_torch_build(build, python, torch, companions)
+    # Which releases have a wheel for that Python is not known, so the installer chooses.
+    index = known_torch.INDEX + known_torch.variant_for_cuda(build.cuda)
+    command = install_command(python, [known_torch.NAME], like=torch, reinstall=True, index_url=index)
+    return Fix(f"install torch's build for CUDA {build.cuda}", (command,))
+
+
+def install_torch_build(
+    build: known_torch.Build, python: Interpreter | None, torch: Distribution | None, companions: Sequence[Distribution]
+) -> Fix:
+    """torchvision and the like move along with it."""
     if torch and torch.installer == "conda":
-        specs = ["pytorch-gpu", *([f"cuda-version={release(cuda)}"] if cuda else [])]
-        return Fix("install a CUDA build of torch", (conda_command(python, specs, channel="conda-forge"),))
-    builds = known.torch_builds(torch.version) if torch else ()
-    build = _nearest_build(builds, cuda)
-    if torch and build:
-        # With the local version named, pip does not take the installed build for the same one.
-        tag = "+cu" + build.replace(".", "")
-        names = [f"{each.name}=={each.version.partition('+')[0]}{tag}" for each in (torch, *companions)]
-        options: tuple[str, ...] = ()
-    else:
-        build = _nearest_build(known.LASTING_TORCH_BUILDS, cuda or "12.8")
-        if not build:
-            return Fix("install a CUDA build of torch, chosen at https://pytorch.org/get-started/locally/")
-        names, options = ["torch", *(each.name for each in companions)], ("--force-reinstall",) * (not is_absent)
-    index = ("--index-url", "https://download.pytorch.org/whl/cu" + build.replace(".", ""))
-    return Fix(f"install torch's build for CUDA {build}", (install_command(python, names, options=(*options, *index)),))
-
-
-def _nearest_build(builds: Sequence[str], cuda: str) -> str | None:
-    if not cuda:
-        return builds[-1] if builds else None
-    same_major = [build for build in builds if major(build) == major(cuda)]
-    return min(same_major, key=lambda build: abs(numbers(build)[1] - numbers(cuda)[1]), default=None)
+        specs = [known_torch.CONDA_CUDA_PACKAGE, f"cuda-version={major(build.cuda)}"]
+        return Fix(
+            f"install torch's build for CUDA {major(build.cuda)}",
+            (conda_command(python, specs, channel="conda-forge"),),
+        )
+    versions = {each.key: known_torch.companion_release(each.key, build.version) for each in companions}
+    # With the variant named, pip does not take the installed build for the same one.
+    variant = known_torch.variant_for_cuda(build.cuda)
+    pins = [
+        f"{name}=={version}+{variant}"
+        for name, version in {known_torch.NAME: build.version, **versions}.items()
+        if version
+    ]
+    command = install_command(python, pins, like=torch, index_url=known_torch.INDEX + variant)
+    return Fix(f"install torch {build.version} for CUDA {build.cuda}", (command,))
 
 
 def add_integration(version: str) -> Fix:

@@ -8,7 +8,7 @@ from buildcheck.analysis.fixes.system import system_change, winget_install
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
 from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, Run, SetVariable
-from buildcheck.core.versions import major, numbers, release
+from buildcheck.core.versions import major, release
 from buildcheck.knowledge import msvc
 
 INSTALLER = "C:\\Program Files (x86)\\Microsoft Visual Studio\\Installer\\setup.exe"
@@ -22,20 +22,29 @@ def _modify(root: str, installer: str, *components: str) -> Run:
     return Run((installer, "modify", "--installPath", root, *_adding(*components), "--passive", "--norestart"))
 
 
-def install_build_tools(toolset: str = "", arch: str = "x64") -> Fix:
-    """A new install, with `toolset` beside its default one. 2022 is the release that the most CUDA versions accept."""
-    version = "18.6" if toolset and msvc.product_of_toolset(toolset).major >= 18 else "17.14"
+def install_build_tools(toolset: str = "", arch: str = "x64", version: str = "") -> Fix:
+    """A new install, with `toolset` beside its default one; of that `version`, or else of the best that offers it."""
+    offering = (
+        each for each in msvc.INSTALLABLE_BUILD_TOOLS if toolset and msvc.toolset_component(toolset, each, arch)
+    )
+    version = version or next(offering, msvc.INSTALLABLE_BUILD_TOOLS[0])
     product = msvc.product(version)
     assert product is not None
     extra = [msvc.default_tools_component(arch)] if arch == "arm64" else []
-    if toolset and release(toolset) != "14.44" and (component := msvc.toolset_component(toolset, version, arch)):
-        extra.append(component)
-    options = ["--wait", "--passive", "--norestart", *_adding(msvc.BUILD_TOOLS_WORKLOAD, *extra)]
-    with_toolset = f" with MSVC {release(toolset)}" if toolset else ""
+    beside = _beside_default(toolset, version, arch)
+    options = ["--wait", "--passive", "--norestart", *_adding(msvc.BUILD_TOOLS_WORKLOAD, *extra, *beside)]
+    with_toolset = f" with MSVC {release(toolset)}" if beside else ""
     return system_change(
         f"install the Visual Studio {product.year} Build Tools{with_toolset}",
         winget_install(product.winget_id, "--override", " ".join([*options, "--includeRecommended"])),
     )
+
+
+def _beside_default(toolset: str, version: str, arch: str) -> list[str]:
+    """The component of a toolset that the default one does not bring."""
+    is_default = not toolset or release(toolset) == msvc.default_toolset(version)
+    component = None if is_default else msvc.toolset_component(toolset, version, arch)
+    return [component] if component else []
 
 
 def install_if_there_is_none() -> Fix:
@@ -54,9 +63,8 @@ def add_compiler(
 ) -> Fix:
     components = [msvc.default_tools_component(arch)]
     what = f"the C++ compiler for {arch}"
-    older = msvc.toolset_component(toolset, version, arch) if toolset else None
-    if older and older not in components and release(toolset) != f"14.{numbers(version)[1] + 30}":
-        components.append(older)
+    if beside := _beside_default(toolset, version, arch):
+        components += beside
         what += f", with MSVC {release(toolset)} beside it,"
     if with_sdk:
         components.insert(1, msvc.sdk_component(version))

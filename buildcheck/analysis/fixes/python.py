@@ -32,6 +32,8 @@ def reinstall_python(python: Interpreter | None = None) -> Fix:
             (Run(("uv", "python", "install", "--reinstall", python.release)),),
             changes=("system",),
         )
+    if python and python.origin == "install manager":  # Its runtimes have no Modify or Repair in Settings.
+        return Fix("repair this Python", (Run(("py", "install", "--repair", python.release)),), changes=("system",))
     return Fix("repair this Python: in Settings, Apps, choose it, then Modify, then Repair", changes=("system",))
 
 

@@ -17,7 +17,8 @@ def system_change(summary: str, *steps: Step, needs_new_shell: bool = False) -> 
 
 
 def winget_install(package: str, *options: str) -> Run:
-    return Run(("winget", "install", "-e", "--id", package, *options))
+    """Without --force, winget takes this for an upgrade of any version that is installed, and may do nothing."""
+    return Run(("winget", "install", "-e", "--id", package, *options, "--force"))
 
 
 def after_installing(install: Fix, fix: Fix) -> Fix:

@@ -8,15 +8,16 @@ from buildcheck.analysis.root_causes import root_causes
 from buildcheck.analysis.toolchain.fix_planner import FixPlanner
 from buildcheck.analysis.toolchain.hook import BUILD_CHECKS, BuildCheck, NotChecked
 from buildcheck.analysis.toolchain.plan import Build
+from buildcheck.analysis.toolchain.setup_plan import PARTS
 from buildcheck.analysis.toolchain.topics import TOPICS, Topic
-from buildcheck.core.findings import Check, Finding, outcome_of
+from buildcheck.core.findings import SEVERITIES, Check, Finding, Fix, outcome_of
 from buildcheck.core.rule import causes_of
 
 
 def run_checks(build: Build) -> tuple[list[Finding], list[Check]]:
     """The findings, root causes first, and what became of each check."""
     planner = FixPlanner(build)
-    findings: list[Finding] = []
+    findings: list[tuple[Topic, Finding]] = []
     checks: list[Check] = []
     for topic, entries in _applicable(build).items():
         is_stopped = any(check.name == topic.after and check.status == "failed" for check in checks)
@@ -24,16 +25,18 @@ def run_checks(build: Build) -> tuple[list[Finding], list[Check]]:
             checks.append(Check(topic.name, "skipped", *gap))
             continue
         found, gaps = _run(entries, build, planner)
-        if topic in TOPICS:
+        if topic.part:
             found = _one_for_each_fix(found)
-        if topic.is_cuda and build.cuda and build.cuda.is_optional:
-            found = list(map(_as_optional, found))
+        if topic.is_cuda:
+            found = [_with_use_of_cuda(build, finding) for finding in found]
+        if topic.is_compiling and (doubt := _why_it_may_not_compile(build)):
+            found = [_as_warning(finding, doubt) for finding in found]
         outcomes = [outcome_of(topic.name, found)] if found or not gaps else []
         if found and any(entry.is_final for entry in entries) and outcomes[0].status == "failed":
             return found, outcomes
-        findings += found
+        findings += [(topic, finding) for finding in found]
         checks += [*outcomes, *(Check(topic.name, "skipped", *gap) for gap in gaps)]
-    return findings, checks
+    return _sharing_the_plan(findings, planner), checks
 
 
 def _applicable(build: Build) -> dict[Topic, list[BuildCheck]]:
@@ -66,8 +69,52 @@ def _one_for_each_fix(findings: list[Finding]) -> list[Finding]:
     return kept
 
 
-def _as_optional(finding: Finding) -> Finding:
-    if finding.severity != "error":
+def _why_it_may_not_compile(build: Build) -> str:
+    is_asked = build.requirements.backend or build.requirements.debug or (build.cuda and not build.cuda.is_optional)
+    return "" if is_asked else build.project.compile_doubt or ""
+
+
+def _as_warning(finding: Finding, note: str) -> Finding:
+    return (
+        replace(finding, severity="warning", notes=(*finding.notes, note)) if finding.severity == "error" else finding
+    )
+
+
+def _with_use_of_cuda(build: Build, finding: Finding) -> Finding:
+    if finding.severity != "error" or build.cuda is None:
         return finding
-    note = "This project seems to build without CUDA too. --cuda makes this an error, and --no-cuda skips the check."
-    return replace(finding, severity="warning", notes=(*finding.notes, note))
+    if build.cuda.is_optional:
+        note = "This project may build without CUDA too. --cuda makes this an error, and --no-cuda skips the check."
+        return _as_warning(finding, note)
+    if build.project.cuda == "required" and build.project.cuda_reason:
+        return replace(finding, notes=(*finding.notes, f"This build compiles CUDA: {build.project.cuda_reason}."))
+    return finding
+
+
+def _sharing_the_plan(found: list[tuple[Topic, Finding]], planner: FixPlanner) -> list[Finding]:
+    """Where the plan installs something, each finding that leads with it gets its own part, so no install repeats."""
+    found = sorted(found, key=lambda pair: SEVERITIES.index(pair[1].severity))
+    findings = [finding for _, finding in found]
+    plan = planner.plan if any(topic.part for topic, _ in found) else None
+    if plan is None or not plan.installs_anything:
+        return findings
+    whole = plan.fix()
+    leading = {index: topic.part for index, (topic, finding) in enumerate(found) if finding.fixes[:1] == (whole,)}
+    offered = {
+        step
+        for index, each in enumerate(findings)
+        if index not in leading
+        for fix in each.fixes[:1]
+        for step in fix.steps
+    }
+    # A finding may have put an install into a fix of its own.
+    taken = [part for part in PARTS if (own := plan.fix([part])) and own.steps and offered.issuperset(own.steps)]
+    carriers = {part: index for index, part in reversed(leading.items())}
+    # A toolset that is added for CUDA's sake goes with CUDA's finding.
+    carrier_of_rest = carriers.get("cuda", min(leading, default=0))
+    for index in leading:
+        parts = [part for part in PARTS if part not in taken and carriers.get(part, carrier_of_rest) == index]
+        fix = plan.fix(parts) or Fix("nothing more: the other fixes in this report remove this too")
+        others = findings[index].fixes[1:]
+        findings[index] = replace(findings[index], fixes=(fix, *others))
+    return findings

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from buildcheck.core import paths
 from buildcheck.core.versions import major, numbers, within
 from buildcheck.knowledge import cuda as known
+from buildcheck.knowledge import torch as known_torch
 from buildcheck.knowledge.msvc import compiler_number
 
 if TYPE_CHECKING:
@@ -72,74 +72,33 @@ def usable_sdks(build: Build) -> list[Sdk]:
     return [sdk for sdk in usable if build.arch in sdk.c_runtime] or usable
 
 
-def why_unfit(build: Build, toolkit: Toolkit) -> str:
-    """What rules a toolkit out whatever the compiler, or ""."""
+def why_unfit(build: Build, toolkit: Toolkit, torch_cuda: str) -> str:
+    """What rules a toolkit out whatever the compiler, beside a torch that was built for `torch_cuda`; or ""."""
     if toolkit.lacking:
         return f"it has no {toolkit.lacking[0]}"
     if build.arch not in toolkit.targets:
         return f"it has no libraries for {build.arch}"
-    return why_version_unfit(build, toolkit.version) if toolkit.version else ""
-
-
-def why_version_unfit(build: Build, cuda: str) -> str:
-    if not within(cuda, build.requirements.cuda_versions):
+    if toolkit.version and not within(toolkit.version, build.requirements.cuda_versions):
         return f"the project wants {build.requirements.cuda_versions}"
-    if build.torch_cuda and major(cuda) != major(build.torch_cuda):
-        return f"torch was built for CUDA {build.torch_cuda}"
+    if toolkit.version and torch_cuda and major(toolkit.version) != major(torch_cuda):
+        return f"torch was built for CUDA {torch_cuda}"
     return ""
+
+
+def least_toolset(build: Build, torch: str) -> str:
+    """The oldest toolset that compiles against a release of torch, or ""."""
+    return known_torch.least_toolset(torch, with_cuda=build.cuda is not None) if torch else ""
+
+
+def bound_evidence(build: Build, subject: str) -> tuple[str, ...]:
+    """Where the project's build files state a range for msvc or cuda."""
+    bounds = (each for each in build.project.bounds or () if each.subject == subject)
+    return tuple(f"{each.file}{f':{each.line}' if each.line else ''} asks for {each.allowed}" for each in bounds)
 
 
 def hides_libraries(build: Build, toolkit: Toolkit) -> bool:
     """torch looks in lib\\x64 only, and conda's toolkit may have them in lib."""
     return build.backend.uses_torch and paths.name(toolkit.library_folder).lower() == "lib"
-
-
-def architectures_of(toolkit: Toolkit) -> tuple[int, ...]:
-    """nvcc's own word, else the table's. Empty if unknown."""
-    release = known.cuda_release(toolkit.version)
-    return toolkit.architectures or (release.architectures if release else ())
-
-
-def unsupported(toolkit: Toolkit, architectures: list[int]) -> list[int]:
-    supported = architectures_of(toolkit)
-    return [number for number in architectures if supported and number not in supported]
-
-
-def architecture_variable(build: Build) -> str:
-    """The variable that tells this build which GPUs to compile for, if it is set."""
-    return next(filter(build.facts.variable, build.backend.architecture_variables), "")
-
-
-def lacks_architecture_list(build: Build) -> bool:
-    """torch asks the GPU what to compile for, unless it is told."""
-    has_no_gpu = build.facts.graphics is not None and build.facts.graphics.gpus == ()
-    return build.backend.uses_torch and has_no_gpu and not architecture_variable(build)
-
-
-def listed_architectures(text: str) -> list[int]:
-    """Of "8.0 8.6+PTX;Hopper" or "80;86-real". Words such as native name none."""
-    found: list[int] = []
-    for word in re.split(r"[;,\s]+", text.replace('"', "").replace("'", "")):
-        if number := re.fullmatch(r"(?:sm_|compute_)?([0-9]{1,2})\.?([0-9])[af]?(?:\+PTX|-real|-virtual)?", word):
-            found.append(int(number[1] + number[2]))
-        found += known.NAMED_ARCHITECTURES.get(word, ())
-    return list(dict.fromkeys(found))
-
-
-def is_list_malformed(build: Build) -> bool:
-    """torch takes 8.6, with `;` or a space between entries: no quotes, no commas, and not nvcc's own 86 or sm_86."""
-    text = build.facts.variable("TORCH_CUDA_ARCH_LIST") if build.backend.uses_torch else ""
-    return bool(re.search(r"""["',]|(?<![0-9.])[0-9]{2,3}(?![0-9.])""", text))
-
-
-def asked_architectures(build: Build) -> list[int]:
-    variable = architecture_variable(build)
-    return listed_architectures(build.facts.variable(variable)) if variable else []
-
-
-def gpu_architectures(build: Build) -> list[int]:
-    gpus = build.facts.graphics.gpus if build.facts.graphics else None
-    return sorted({gpu.architecture for gpu in gpus or () if gpu.architecture})
 
 
 def driver_is_too_old(build: Build, cuda: str) -> bool:
@@ -150,4 +109,4 @@ def driver_is_too_old(build: Build, cuda: str) -> bool:
 def missing_cudnn_dlls(cudnn: Cudnn) -> list[str]:
     present = {name.lower() for name in cudnn.dlls}
     missing = [name for name in known.cudnn_dlls(cudnn.version) if name not in present]
-    return [] if present == set(known.CUDNN_JIT_DLLS) else missing
+    return [] if present - set(known.CUDNN_LATER_DLLS) == set(known.CUDNN_JIT_DLLS) else missing

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain.options import why_unusable
 from buildcheck.analysis.toolchain.plan import Build
-from buildcheck.analysis.toolchain.solver import why_unusable
 from buildcheck.core.findings import Section
 from buildcheck.core.versions import numbers, release
 from buildcheck.core.wording import listed
@@ -25,13 +25,18 @@ _ROUTES = {
 
 def describe(build: Build) -> list[Section]:
     facts, without_cuda = build.facts, build.cuda is None
+    is_pure = build.backend.is_understood and not build.backend.compiles
     sections = [
         Section("Python", tuple(_python(build))),
         Section("Debug", tuple(_debug(build)), verbose_only=not build.requirements.debug),
         Section("Backend", (f"{build.backend.label} ({build.backend.reason})",)),
-        Section("MSVC", tuple(_installs(build)) if facts.msvc else ("not known",)),
-        Section("SDK", (_sdks(build) if facts.msvc else "not known",)),
-        Section("CUDA", tuple(_toolkits(build)), verbose_only=without_cuda and not build.cudas.toolkits),
+        Section("MSVC", tuple(_installs(build)) if facts.msvc else ("not known",), verbose_only=is_pure),
+        Section("SDK", (_sdks(build) if facts.msvc else "not known",), verbose_only=is_pure),
+        Section(
+            "CUDA",
+            tuple(_toolkits(build)),
+            verbose_only=without_cuda and bool(build.project.build_system or not build.cudas.toolkits),
+        ),
         Section(
             "cuDNN",
             tuple(_cudnns(build)),
@@ -126,7 +131,11 @@ def _toolkits(build: Build) -> Iterator[str]:
         if cuda and cuda.pointer and toolkit == cuda.toolkit:
             state = f" (used, from {cuda.pointer.source})"
         else:
-            state = f" (passed over: {reason})" if (reason := compatibility.why_unfit(build, toolkit)) else ""
+            state = (
+                f" (passed over: {reason})"
+                if (reason := compatibility.why_unfit(build, toolkit, build.torch_cuda))
+                else ""
+            )
         yield f"{toolkit.version or 'unknown version'}{state}  {toolkit.root}"
 
 

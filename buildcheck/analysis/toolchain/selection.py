@@ -6,34 +6,41 @@ from collections.abc import Iterator
 
 from buildcheck.analysis.fixes.cuda import architecture_list, common_architectures
 from buildcheck.analysis.fixes.msvc import forget_cmake_cache
-from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain import architectures, compatibility
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.analysis.toolchain.solver import Toolchain
 from buildcheck.core import paths
-from buildcheck.core.steps import CallBatch, PrependPath, SetVariable, Step
+from buildcheck.core.steps import CallBatch, PrependPath, SetVariable, Snippet, Step
 from buildcheck.core.versions import major, numbers, release
 from buildcheck.environment.facts.cuda import Cudnn, Toolkit
 from buildcheck.environment.facts.msvc import CompilerEnvironment
 from buildcheck.environment.gather.settings import CUDNN_VARIABLES
 from buildcheck.environment.search_path import SAFE_LENGTH, shortened_path, system_folders_missing
 from buildcheck.knowledge import msvc as known
+from buildcheck.knowledge import torch as known_torch
 from buildcheck.knowledge.msvc import CACHE, GENERATOR, GENERATOR_OPTIONS, SDK_FILES
 
 _PLATFORMS = {"x86": "Win32", "x64": "x64", "arm64": "ARM64"}
 
 
-def selection_steps(build: Build, toolchain: Toolchain) -> list[Step]:
-    """Only what must change. Empty if the build would use the combination as it is."""
+def compiler_steps(build: Build, toolchain: Toolchain) -> list[Step]:
+    """Only what must change. Empty if the build would use the compiler as it is."""
     steps: list[Step] = []
     use_sdk = SetVariable("DISTUTILS_USE_SDK", "1")
     if _needs_prompt(build, toolchain):
         steps += [*_before_call(build, toolchain), vcvars_call(build, toolchain), use_sdk]
     elif build.ignores_prompt:
         steps.append(use_sdk)
-    steps += (step for step in backend_steps(build, toolchain, in_full=False) if not _is_done(build, step))
+    steps += (step for step in _cmake_variables(build, toolchain, in_full=False) if not _is_done(build, step))
+    steps += _cmake_toolset_option(build, toolchain)
     if build.backend.cache and is_cache_outdated(build, toolchain):
         steps += forget_cmake_cache(build.backend.cache.path).steps
     return steps
+
+
+def cuda_steps(build: Build, toolchain: Toolchain) -> list[Step]:
+    """The same for CUDA and cuDNN."""
+    return [step for step in _cuda_variables(build, toolchain, in_full=False) if not _is_done(build, step)]
 
 
 def _is_done(build: Build, step: Step) -> bool:
@@ -49,7 +56,7 @@ def vcvars_call(build: Build, toolchain: Toolchain) -> CallBatch:
     host = "x86" if build.arch == "x86" or compiler is None else compiler.host
     arguments = [known.vcvars_argument(host, build.arch)]
     if major(install.version) > 14:
-        if toolchain.sdk != build.msvc.sdks[0]:
+        if toolchain.sdk and toolchain.sdk != build.msvc.sdks[0]:
             arguments.append(toolchain.sdk.version)
         is_inherited = facts.variable("VCToolsVersion") or facts.variable("VCVARS_USER_VERSION")
         # With CUDA it is always named, so that the line still holds after an update brings a newer default.
@@ -83,7 +90,7 @@ def _needs_prompt(build: Build, toolchain: Toolchain) -> bool:
     if cc.route == "msbuild":
         is_default = toolchain.toolset.version == toolchain.install.default_toolset
         is_chosen = cc.compiler in toolchain.toolset.compilers
-        return not (is_default or is_chosen) or not build.backend.can_drive(toolchain.install)
+        return not (is_default or is_chosen) or bool(cc.refused_by) or not build.backend.can_drive(toolchain.install)
     return not (cc.route == "vcvars" and run and run.worked and prompt_provides(run.prompt, build, toolchain))
 
 
@@ -100,8 +107,11 @@ def _before_call(build: Build, toolchain: Toolchain) -> Iterator[Step]:
 
 def backend_steps(build: Build, toolchain: Toolchain, *, in_full: bool) -> Iterator[SetVariable | PrependPath]:
     """All but the developer prompt. `in_full` also states what this shell has right already."""
-    if build.backend.is_cmake:
-        yield from _cmake_variables(build, toolchain, in_full=in_full)
+    yield from _cmake_variables(build, toolchain, in_full=in_full)
+    yield from _cuda_variables(build, toolchain, in_full=in_full)
+
+
+def _cuda_variables(build: Build, toolchain: Toolchain, *, in_full: bool) -> Iterator[SetVariable | PrependPath]:
     if toolchain.toolkit:
         yield from _toolkit_steps(build, toolchain.toolkit, in_full=in_full)
         yield from _host_compiler_variables(build, toolchain)
@@ -110,8 +120,15 @@ def backend_steps(build: Build, toolchain: Toolchain, *, in_full: bool) -> Itera
         yield from _cudnn_steps(build, toolchain, toolchain.cudnn)
 
 
+def _is_of_another_family(toolchain: Toolchain) -> bool:
+    return known.own_family(toolchain.install.version) not in ("", known.platform_toolset(toolchain.toolset.version))
+
+
 def _generator(build: Build, toolchain: Toolchain) -> str:
     backend, install, toolkit = build.backend, toolchain.install, toolchain.toolkit
+    if backend.is_scripted and not backend.generator:
+        # CMake's default generator would refuse a prompt of an older family, and takes a toolset only if it is named.
+        return known.generator_for(install.version) if _is_of_another_family(toolchain) else ""
     if not backend.uses_msbuild:
         return backend.generator
     lacks_files = toolkit and not (toolkit.has_integration or toolkit.version in install.cuda_integrations)
@@ -140,13 +157,30 @@ def _cmake_variables(build: Build, toolchain: Toolchain, *, in_full: bool) -> It
     yield from (SetVariable(name, value) for name, value in wanted.items())
 
 
+def _cmake_toolset_option(build: Build, toolchain: Toolchain) -> list[Snippet]:
+    """Where CMake's command line names the generator or the toolset, no variable can choose the toolset."""
+    backend, option = build.backend, "CMAKE_GENERATOR_TOOLSET"
+    if not (backend.uses_msbuild and (backend.is_fixed(GENERATOR) or backend.is_fixed(option))):
+        return []
+    wanted = _msbuild_options(build, toolchain, backend.generator)[option]
+    is_chosen = build.cc.compiler in toolchain.toolset.compilers and build.cc.wanted_source != "VCToolsVersion"
+    if wanted == backend.options.get(option, "") or (
+        is_chosen and build.toolkit == toolchain.toolkit and "cuda=" not in wanted
+    ):
+        return []
+    return [Snippet(f'-T "{wanted or known.platform_toolset(toolchain.toolset.version)}"')]
+
+
 def _msbuild_options(build: Build, toolchain: Toolchain, generator: str) -> dict[str, str]:
     install, toolset, toolkit = toolchain.install, toolchain.toolset, toolchain.toolkit
     fields = [f"{key}={value}" for key, value in build.backend.toolset_fields.items() if key == "host"]
-    if toolset.version != install.default_toolset:
-        # CMake takes a full version only for toolsets from 14.28 on.
-        version = toolset.version if numbers(toolset.version) >= (14, 28) else release(toolset.version)
-        fields = [known.platform_toolset(toolset.version), *fields, f"version={version}"]
+    if toolset.version != install.default_toolset or _is_of_another_family(toolchain):
+        fields.insert(0, known.platform_toolset(toolset.version))
+        # CMake takes a full version only for toolsets from 14.28 on, and none for 2015's.
+        if numbers(toolset.version) >= (14, 10):
+            fields.append(
+                f"version={toolset.version if numbers(toolset.version) >= (14, 28) else release(toolset.version)}"
+            )
     if toolkit and build.backend.needs_cuda_integration and install.cuda_integrations[:1] != (toolkit.version,):
         if toolkit.version in install.cuda_integrations:
             fields.append(f"cuda={toolkit.version}")
@@ -190,15 +224,14 @@ def _host_compiler_variables(build: Build, toolchain: Toolchain) -> Iterator[Set
 
 
 def _architecture_variables(build: Build, toolkit: Toolkit) -> Iterator[SetVariable]:
-    variable, asked = compatibility.architecture_variable(build), compatibility.asked_architectures(build)
-    refused = compatibility.unsupported(toolkit, asked)
-    kept = [number for number in asked if number not in refused] or common_architectures(
-        compatibility.architectures_of(toolkit)
-    )
+    variable, asked = architectures.variable(build), architectures.asked(build)
+    supported = architectures.supported(toolkit, build.torch_version)
+    refused = architectures.refused(supported, asked)
+    kept = [number for number in asked if number not in refused] or common_architectures(supported)
     if refused and variable == "CUDAARCHS":
         yield SetVariable(variable, ";".join(map(str, kept)))
-    elif refused or compatibility.is_list_malformed(build) or compatibility.lacks_architecture_list(build):
-        yield SetVariable("TORCH_CUDA_ARCH_LIST", architecture_list(kept))
+    elif refused or architectures.is_list_malformed(build) or architectures.lacks_list(build):
+        yield SetVariable(known_torch.ARCHITECTURE_VARIABLE, architecture_list(kept))
 
 
 def _cudnn_steps(build: Build, toolchain: Toolchain, cudnn: Cudnn) -> Iterator[SetVariable | PrependPath]:

@@ -1,27 +1,38 @@
-"""Find, among all that is installed, the best combination that can build."""
+"""Choose the compiler, CUDA toolkit and torch together, so that they suit each other, the GPU and the project."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain import architectures, compatibility, options
+from buildcheck.analysis.toolchain.options import CompilerOption, Option
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.analysis.toolchain.plan.cuda import cudnns_for
 from buildcheck.core import paths
+from buildcheck.core.findings import Fix
 from buildcheck.core.versions import major, numbers, within
 from buildcheck.environment.facts.cuda import Cudnn, Toolkit
 from buildcheck.environment.facts.msvc import Sdk, Toolset, VisualStudio
-from buildcheck.knowledge.msvc import GENERATOR, generator_major
+from buildcheck.knowledge import torch as known_torch
+from buildcheck.knowledge.cuda import cuda_release
+
+TorchOption = Option[known_torch.Build | None]
 
 
 @dataclass(frozen=True)
 class Toolchain:
     install: VisualStudio
     toolset: Toolset
-    sdk: Sdk
+    # None if one has to be installed.
+    sdk: Sdk | None
     toolkit: Toolkit | None = None
     cudnn: Cudnn | None = None
+    torch: known_torch.Build | None = None
+    # The fixes that bring those of its parts that are not installed.
+    get_compiler: Fix | None = None
+    get_toolkit: Fix | None = None
+    get_torch: Fix | None = None
 
     @property
     def label(self) -> str:
@@ -30,94 +41,127 @@ class Toolchain:
 
 
 def solve(build: Build) -> Toolchain | None:
-    """Only a toolset and a toolkit constrain each other, so the SDK and cuDNN are chosen apart."""
-    sdks = compatibility.usable_sdks(build)
-    if not sdks:
-        return None
-    sdk = next((each for each in sdks if build.cc.prompt and each.version == build.cc.prompt.sdk), sdks[0])
-    compilers = list(usable_toolsets(build))
-    toolchains = [
-        Toolchain(install, toolset, sdk, toolkit, cudnn)
-        for toolkit, cudnn in (_usable_cudas(build) if build.cuda else [(None, None)])
-        for install, toolset in compilers
-        if not toolkit
-        or all(each.override for each in compatibility.conflicts(build, toolkit, toolset.version, toolset.stl))
+    """The best that can build with what is installed."""
+    toolkits = [
+        Option(each) for each in build.cudas.toolkits if not build.requirements.cudnn or _cudnn_for(build, each)
     ]
-    return max(toolchains, key=lambda toolchain: _preference(build, toolchain), default=None)
+    best = best_of(build, options.installed_compilers(build), toolkits, [options.installed_torch(build)])
+    return best if best and best.sdk else None
 
 
-def why_unusable(build: Build, install: VisualStudio) -> str:
-    """What rules an entire install out, or ""."""
-    run = build.msvc.vcvars
-    if not install.toolsets:
-        return "it has no C++ tools"
-    if not install.vcvarsall:
-        return "it has no vcvarsall.bat"
-    if run and run.script == install.vcvarsall and not (run.worked or run.cured_by or run.failure):
-        default = install.toolset(install.default_toolset)
-        if default and not default.lacks(build.arch, build.host):
-            return "its vcvarsall.bat fails"
-    backend = build.backend
-    if backend.uses_msbuild and backend.is_fixed(GENERATOR):
-        return "" if generator_major(backend.generator) == major(install.version) else "the generator is another's"
-    if backend.uses_msbuild and not (build.backend.can_drive(install) or "ninja" in build.facts.settings.programs):
-        return "this CMake is too old for it"
-    return ""
+def best_of(
+    build: Build,
+    compilers: Iterable[CompilerOption],
+    toolkits: Iterable[Option[Toolkit]],
+    torches: Iterable[TorchOption],
+) -> Toolchain | None:
+    """Of equally good options, the first is taken."""
+    allowed = [each for each in compilers if _is_allowed(build, each.part[1].version)]
+    allowed.sort(key=lambda compiler: _compiler_preference(build, compiler), reverse=True)
+    ranked = list(_combinations(build, allowed, toolkits if build.cuda else [None], list(torches)))
+    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
-def usable_toolsets(build: Build) -> Iterator[tuple[VisualStudio, Toolset]]:
-    for install in build.msvc.installs:
-        for toolset in () if why_unusable(build, install) else install.toolsets:
-            if not toolset.lacks(build.arch, build.host) and within(
-                toolset.version, build.requirements.toolset_versions
-            ):
-                yield install, toolset
+def _is_allowed(build: Build, toolset: str) -> bool:
+    return not toolset or within(toolset, build.requirements.toolset_versions)
 
 
-def _usable_cudas(build: Build) -> Iterator[tuple[Toolkit, Cudnn | None]]:
-    for toolkit in build.cudas.toolkits:
-        if compatibility.why_unfit(build, toolkit):
-            continue
-        if not build.requirements.cudnn:
-            yield toolkit, None
-            continue
-        met = cudnns_for(build.cudas, toolkit)
-        # One without headers, such as torch's own, cannot be chosen over another.
-        complete = (
-            each
-            for each in met
-            if not compatibility.missing_cudnn_dlls(each) and (each.include_folder or each is met[0])
-        )
-        if cudnn := next(complete, None):
-            yield toolkit, cudnn
+def _combinations(
+    build: Build,
+    compilers: list[CompilerOption],
+    toolkits: Iterable[Option[Toolkit] | None],
+    torches: list[TorchOption],
+) -> Iterator[tuple[tuple[object, ...], Toolchain]]:
+    """Each toolkit and torch that go together, with the best compiler for them, and how much that is preferred."""
+    sdks, prompt = compatibility.usable_sdks(build), build.cc.prompt
+    sdk = next((each for each in sdks if prompt and each.version == prompt.sdk), sdks[0] if sdks else None)
+    for cuda in toolkits:
+        toolkit = cuda.part if cuda else None
+        accepted = _accepted_by(build, toolkit, compilers)
+        cudnn = _cudnn_for(build, toolkit) if toolkit and build.requirements.cudnn else None
+        for torch in torches:
+            if toolkit and compatibility.why_unfit(build, toolkit, torch.part.cuda if torch.part else ""):
+                continue
+            least = numbers(compatibility.least_toolset(build, torch.part.version if torch.part else ""))
+            compiler = next((each for each in accepted if not (0, 0) < numbers(each.part[1].version) < least), None)
+            if compiler:
+                toolchain = Toolchain(
+                    *compiler.part,
+                    sdk,
+                    toolkit=toolkit,
+                    cudnn=cudnn,
+                    torch=torch.part,
+                    get_compiler=compiler.fix,
+                    get_toolkit=cuda.fix if cuda else None,
+                    get_torch=torch.fix,
+                )
+                cost = compiler.cost + torch.cost + (cuda.cost if cuda else 0)
+                yield _preference(build, toolchain, cost, -compilers.index(compiler)), toolchain
 
 
-def _preference(build: Build, toolchain: Toolchain) -> tuple[object, ...]:
-    """First what avoids a warning, then what changes least, then what is newest."""
-    install, toolset, toolkit = toolchain.install, toolchain.toolset, toolchain.toolkit
-    # A developer prompt is the user's choice, even while setuptools ignores it.
+def _accepted_by(build: Build, toolkit: Toolkit | None, compilers: list[CompilerOption]) -> list[CompilerOption]:
+    """Those that pass only because a guard is switched off come last."""
+    clean, overridden = [], []
+    for compiler in compilers:
+        toolset = compiler.part[1]
+        conflicts = compatibility.conflicts(build, toolkit, toolset.version, toolset.stl) if toolkit else []
+        if not conflicts:
+            clean.append(compiler)
+        elif all(each.override for each in conflicts):
+            overridden.append(compiler)
+    return clean + overridden
+
+
+def _cudnn_for(build: Build, toolkit: Toolkit) -> Cudnn | None:
+    """One without headers, such as torch's own, cannot be chosen over another."""
+    met = cudnns_for(build.cudas, toolkit)
+    complete = (each for each in met if not compatibility.missing_cudnn_dlls(each))
+    return next((each for each in complete if each.include_folder or each is met[0]), None)
+
+
+def _compiler_preference(build: Build, compiler: CompilerOption) -> tuple[object, ...]:
+    """What costs least, then what changes least, then what is newest."""
+    install, toolset = compiler.part
+    # A developer prompt is the user's choice, even while the backend ignores it.
     current = build.msvc.shell.compiler if build.ignores_prompt else build.cc.compiler
-    is_current = current is not None and any(
-        paths.key(each.path) == paths.key(current.path) for each in toolset.compilers
-    )
-    for_toolkit: tuple[bool, ...] = ()
-    if toolkit and build.cuda:
-        for_toolkit = (
-            not compatibility.conflicts(build, toolkit, toolset.version, toolset.stl),
-            not compatibility.unsupported(toolkit, compatibility.asked_architectures(build)),
-            not compatibility.unsupported(toolkit, compatibility.gpu_architectures(build)),
-            not compatibility.driver_is_too_old(build, toolkit.version),
-            toolkit.version == build.torch_cuda,
-            toolkit == build.cuda.toolkit,
-        )
+    if compiler.fix:
+        return (-compiler.cost, install.root == (build.cc.install.root if build.cc.install else ""))
     return (
-        *for_toolkit,
+        0,
         not build.backend.uses_msbuild or build.backend.can_drive(install),
-        is_current,
+        current is not None and any(paths.key(each.path) == paths.key(current.path) for each in toolset.compilers),
         install.is_complete,
         not install.is_prerelease,
         install == build.cc.install,
-        numbers(toolkit.version) if toolkit else (),
         toolset.version == install.default_toolset,
         numbers(toolset.version),
+    )
+
+
+def _preference(build: Build, toolchain: Toolchain, cost: int, compiler_rank: int) -> tuple[object, ...]:
+    """What works on this GPU, then what costs least, then what avoids a warning, changes least and is newest."""
+    toolkit, torch, current = toolchain.toolkit, toolchain.torch, build.toolkit
+    if toolkit is None:
+        return (-cost, compiler_rank)
+    asked, known = architectures.asked(build), cuda_release(toolkit.version)
+    left_out = architectures.refused(architectures.supported(toolkit, torch.version if torch else ""), asked)
+    if compatibility.driver_is_too_old(build, toolkit.version):
+        cost += options.NEW_DRIVER
+    if build.requirements.cudnn and not toolchain.cudnn:
+        cost += options.NEW_CUDNN
+    return (
+        not compatibility.conflicts(build, toolkit, toolchain.toolset.version, toolchain.toolset.stl),
+        not architectures.refused(architectures.of_toolkit(toolkit), architectures.of_gpus(build)),
+        not architectures.torch_cannot_run(build, torch),
+        not asked or len(left_out) < len(asked),
+        -cost,
+        not left_out,
+        torch is not None and toolkit.version == torch.cuda,
+        toolkit == current,
+        numbers(torch.version) if torch else (),
+        current is not None and major(toolkit.version) == major(current.version),
+        torch is not None and torch.cuda == known_torch.DEFAULT_CUDA,
+        not toolchain.get_toolkit or bool(known and known.winget_version),
+        compiler_rank,
+        numbers(toolkit.version),
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from buildcheck.analysis.toolchain.hook import NotChecked
 from buildcheck.analysis.toolchain.plan import Build
+from buildcheck.analysis.toolchain.setup_plan import Part
 
 
 class Topic(NamedTuple):
@@ -17,6 +18,10 @@ class Topic(NamedTuple):
     after: str = ""
     # Where it is not known whether the build compiles CUDA, its errors are warnings.
     is_cuda: bool = False
+    # Where the project may build without a compiler, its errors are warnings.
+    is_compiling: bool = False
+    # The part of the plan that its finding carries, where several findings share the plan.
+    part: Part | None = None
 
 
 def _unrecorded(build: Build, group: str, *, essential: bool = False) -> NotChecked | None:
@@ -71,18 +76,26 @@ def _limit_unknown(name: str) -> Callable[[Build], NotChecked | None]:
 
 
 TOPICS = (
-    Topic("CMake", lambda build: build.backend.is_cmake),
+    Topic("CMake", lambda build: build.backend.is_cmake, part="compiler"),
     Topic(
-        "compiler", lambda build: _compiles(build) or not build.backend.is_understood, _compiler_unknown, after="CMake"
+        "compiler",
+        lambda build: _compiles(build) or not build.backend.is_understood,
+        _compiler_unknown,
+        after="CMake",
+        is_compiling=True,
+        part="compiler",
     ),
-    Topic("Python", lambda build: build.backend.needs_python_headers),
+    Topic("Python", lambda build: build.backend.needs_python_headers, is_compiling=True),
     Topic("debug build", _is_debug),
-    Topic("torch", lambda build: build.backend.uses_torch, is_cuda=True),
-    Topic("CUDA toolkit", _uses_cuda, _toolkits_unknown, is_cuda=True),
-    Topic("CUDA and MSVC", _uses_cuda, _no_pair, is_cuda=True),
-    Topic("GPU architectures", _uses_cuda, _no_nvcc, is_cuda=True),
-    Topic("NVIDIA driver", _uses_cuda, _no_driver),
-    Topic("cuDNN", lambda build: _uses_cuda(build) and build.requirements.cudnn, _toolkits_unknown),
+    Topic("torch", lambda build: build.backend.uses_torch, is_cuda=True, part="torch"),
+    Topic("CUDA toolkit", _uses_cuda, _toolkits_unknown, is_cuda=True, part="cuda"),
+    Topic("CUDA and MSVC", _uses_cuda, _no_pair, is_cuda=True, part="cuda"),
+    Topic("GPU architectures", _uses_cuda, _no_nvcc, is_cuda=True, part="cuda"),
+    Topic("NVIDIA driver", _uses_cuda, _no_driver, part="cuda"),
+    Topic("cuDNN", lambda build: _uses_cuda(build) and build.requirements.cudnn, _toolkits_unknown, part="cudnn"),
+    # Their fixes start the build, so they come after those that prepare for it.
+    Topic("build isolation", lambda build: build.backend.uses_torch, is_cuda=True),
+    Topic("build requirements"),
     Topic("PATH", _compiles),
     Topic("cmd's AutoRun", _compiles, lambda build: _unrecorded(build, "system")),
     Topic("long paths", _compiles, lambda build: _unrecorded(build, "project")),

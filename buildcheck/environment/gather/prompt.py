@@ -6,11 +6,11 @@ import re
 
 from buildcheck.core import paths
 from buildcheck.environment.facts.msvc import CompilerEnvironment
-from buildcheck.environment.gather.settings import split_options
 from buildcheck.environment.gather.tools import folder_with, listed_folders
 from buildcheck.environment.gather.toolsets import read_compiler, read_stl
 from buildcheck.machine.base import Machine
 from buildcheck.machine.environment import Environment
+from buildcheck.project.cmake.arguments import split_options
 
 _HEADERS = ("vcruntime.h", "corecrt.h", "windows.h")
 _LIBRARIES = ("msvcrt.lib", "ucrt.lib", "kernel32.lib", "msvcrtd.lib", "cudart.lib")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain import architectures
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
@@ -51,8 +51,9 @@ def no_architectures(match: Match, log: LogContext) -> Cause | None:
 
 @build_check("GPU architectures")
 def nothing_names_a_gpu(build: Build, planner: FixPlanner) -> Finding | None:
-    if not (build.toolkit and compatibility.lacks_architecture_list(build)):
+    if not (build.toolkit and architectures.lacks_list(build)):
         return None
+    supported = architectures.supported(build.toolkit, build.torch_version)
     is_projects_choice = build.project.sets_architectures
     return Finding(
         "cuda-arch-list-missing",
@@ -60,5 +61,7 @@ def nothing_names_a_gpu(build: Build, planner: FixPlanner) -> Finding | None:
         "TORCH_CUDA_ARCH_LIST",
         "this machine has no NVIDIA GPU, so torch needs TORCH_CUDA_ARCH_LIST to know what to compile for",
         notes=("The project seems to choose architectures by itself.",) if is_projects_choice else (),
-        fixes=(cuda.set_architecture_list(cuda.common_architectures(compatibility.architectures_of(build.toolkit))),),
+        fixes=tuple(
+            planner.leaving_toolkit()[:1] or [cuda.set_architecture_list(cuda.common_architectures(supported))]
+        ),
     )

@@ -1,22 +1,27 @@
 """nvcc cannot compile for a GPU architecture.
 
 nvcc says "Unsupported gpu architecture". A GPU can be too new, as compute capability 8.9 is before CUDA 11.8 and 12.0
-is before 12.8, or too old: CUDA 12 starts at 5.0 and CUDA 13 at 7.5.
+is before 12.8, or too old: CUDA 12 starts at 5.0 and CUDA 13 at 7.5. torch's extension builder keeps a list of its own,
+and each build of torch has code for some GPUs only.
 
 What to do: Use a toolkit that knows the GPU, or take the architecture out of `TORCH_CUDA_ARCH_LIST` or `CUDAARCHS`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
-from buildcheck.analysis.toolchain import compatibility
+from buildcheck.analysis.toolchain import architectures
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import SetVariable
 from buildcheck.core.wording import listed
+from buildcheck.knowledge import torch as known_torch
 from buildcheck.knowledge.cuda import capability_text, cuda_release, releases_for_architecture
 from buildcheck.rules.cuda.stl_cuda_mismatch import pair_names
 
@@ -39,9 +44,7 @@ RULE = Rule(on_machine="settled", implies=("cuda",), explains_import_failure=Tru
 def architecture_unsupported(match: Match, log: LogContext) -> Cause:
     number = int(match.name.replace(".", "") or 0)
     who = "this torch" if "Unknown" in match.words else pair_names(log)[0]
-    known = cuda_release(log["cuda"])
-    usable = cuda.common_architectures(known.architectures if known else ())
-    listing = cuda.set_architecture_list([each for each in usable if number < 75 or each < number] or [70])
+    listing = _listing_without(number, log)
     releases = releases_for_architecture(number)
     if "Unknown" in match.words:
         fixes = [cuda.install_cuda_torch(releases[0] if releases else "", log.python), listing]
@@ -52,6 +55,17 @@ def architecture_unsupported(match: Match, log: LogContext) -> Cause:
     what = f"compute capability {capability_text(number)}" if number else "this GPU"
     notes = [f"CUDA {releases[0]} to {releases[-1]} can."] if releases and "Unknown" not in match.words else []
     return Cause("cuda-arch-unsupported", f"sm_{number}", f"{who} cannot compile for {what}", fixes, notes)
+
+
+def _listing_without(refused: int, log: LogContext) -> Fix:
+    known = cuda_release(log["cuda"])
+    by_torch = architectures.of_torch(log["torch"])
+    supported = [each for each in (known.architectures if known else ()) if not architectures.refused(by_torch, [each])]
+    usable = [each for each in cuda.common_architectures(supported) if refused < 75 or each < refused] or [70]
+    if log.backend != "cmake" or log["torch_extension"]:
+        return cuda.set_architecture_list(usable)
+    summary = "name the GPUs to compile for; a -DCMAKE_CUDA_ARCHITECTURES in the build outranks this"
+    return Fix(summary, (SetVariable("CUDAARCHS", ";".join(map(str, usable))),))
 
 
 @log_pattern(
@@ -76,56 +90,75 @@ def no_code_for_gpu(match: Match, log: LogContext) -> Cause | None:
 
 @build_check("GPU architectures")
 def list_is_refused(build: Build, planner: FixPlanner) -> Finding | None:
-    variable, asked = compatibility.architecture_variable(build), compatibility.asked_architectures(build)
+    toolkit, variable, asked = build.toolkit, architectures.variable(build), architectures.asked(build)
     is_projects_choice = build.project.sets_architectures
-    if compatibility.is_list_malformed(build):
+    if architectures.is_list_malformed(build):
         return Finding(
             "cuda-arch-unsupported",
             "warning" if is_projects_choice else "error",
             variable,
             f"torch cannot read {variable}, which must be written like 8.0;8.6+PTX, with no quotes or commas",
             (f"{variable}={build.facts.variable(variable)}",),
-            fixes=tuple(planner.select() or [cuda.set_architecture_list(asked)]),
+            fixes=tuple(planner.cuda_fixes() or [cuda.set_architecture_list(asked)]),
         )
-    if not (build.toolkit and (refused := compatibility.unsupported(build.toolkit, asked))):
+    if toolkit is None:
         return None
+    who, accepted = toolkit.label, architectures.of_toolkit(toolkit)
     # In a CMake build, only the project knows whether torch's variable is read.
-    is_read = build.backend.uses_torch or (variable == "CUDAARCHS" and not is_projects_choice)
-    what = f"{listed(map(capability_text, refused))}, which {variable} asks for"
-    return _unsupported(planner, build.toolkit, refused[0], what, is_error=is_read)
+    is_error = build.backend.uses_torch or (variable == "CUDAARCHS" and not is_projects_choice)
+    if not architectures.refused(accepted, asked):
+        who, accepted = f"torch {build.torch_version}", architectures.of_torch(build.torch_version)
+        is_error = not is_projects_choice
+    if not (refused := architectures.refused(accepted, asked)):
+        return None
+    fixes = planner.cuda_fixes()
+    if fixes and not planner.leaving_toolkit() and not (planner.plan and planner.plan.installs_anything):
+        fixes = [Fix(f"leave out what {who} cannot compile for", fixes[0].steps)]
+        if refused[0] not in architectures.of_toolkit(toolkit):
+            fixes += filter(None, [cuda.cuda_for_architecture(refused[0], toolkit.version)])
+    return Finding(
+        "cuda-arch-unsupported",
+        "error" if is_error else "warning",
+        capability_text(refused[0]),
+        f"{who} cannot compile for {listed(map(capability_text, refused))}, which {variable} asks for",
+        (_supports(accepted),),
+        fixes=tuple(fixes or [Fix("choose among the architectures that it supports", changes=("shell",))]),
+    )
 
 
 @build_check("GPU architectures")
 def this_gpu_is_refused(build: Build, planner: FixPlanner) -> Finding | None:
     toolkit, graphics = build.toolkit, build.facts.graphics
-    if not (toolkit and graphics) or compatibility.architecture_variable(build):
+    if not (toolkit and graphics):
         return None
-    if not (refused := compatibility.unsupported(toolkit, compatibility.gpu_architectures(build))):
+    accepted = architectures.of_toolkit(toolkit)
+    by_nvcc = [] if architectures.asked(build) else architectures.refused(accepted, architectures.of_gpus(build))
+    by_torch = architectures.torch_cannot_run(build, known_torch.Build(build.torch_version, build.torch_cuda))
+    if not (refused := by_nvcc or by_torch):
         return None
-    gpu = next(each.name for each in graphics.gpus or () if each.architecture == refused[0])
+    name = next(each.name for each in graphics.gpus or () if each.architecture == refused[0])
+    gpu = f"this machine's {name} ({capability_text(refused[0])})"
     # torch compiles for the GPU that it finds, but lowers a newer one to the newest that it knows.
-    is_too_old = refused[0] < min(compatibility.architectures_of(toolkit))
-    is_error = build.backend.uses_torch and is_too_old and not build.project.sets_architectures
-    what = f"this machine's {gpu} ({capability_text(refused[0])})"
-    return _unsupported(planner, toolkit, refused[0], what, is_error=is_error)
-
-
-def _unsupported(planner: FixPlanner, toolkit: Toolkit, architecture: int, what: str, *, is_error: bool) -> Finding:
-    build, better = planner.build, planner.solution.toolkit if planner.solution else None
-    supported = compatibility.architectures_of(toolkit)
-    has_better = better is not None and not compatibility.unsupported(better, [architecture])
-    fixes = (
-        planner.select()
-        if has_better
-        else list(filter(None, [cuda.cuda_for_architecture(architecture, toolkit.version)]))
-    )
-    if compatibility.architecture_variable(build) and not has_better:
-        fixes = [Fix("leave out what this toolkit cannot compile for", fix.steps) for fix in planner.select()] + fixes
+    is_error = by_nvcc and refused[0] < min(accepted) and build.backend.uses_torch
     return Finding(
         "cuda-arch-unsupported",
-        "error" if is_error else "warning",
-        capability_text(architecture),
-        f"{toolkit.label} cannot compile for {what}",
-        (f"it supports {' '.join(map(capability_text, supported))}",),
-        fixes=tuple(fixes or [Fix("choose among the architectures that it supports", changes=("shell",))]),
+        "error" if is_error and not build.project.sets_architectures else "warning",
+        capability_text(refused[0]),
+        f"{toolkit.label} cannot compile for {gpu}"
+        if by_nvcc
+        else f"torch {build.torch_version} has no code for {gpu}",
+        (_supports(accepted),) if by_nvcc else (),
+        fixes=tuple(planner.leaving_toolkit() or [_for_other_gpus(build, toolkit)]),
     )
+
+
+def _for_other_gpus(build: Build, toolkit: Toolkit) -> Fix:
+    summary = "nothing that suits the project serves this GPU, so build for others"
+    if not build.backend.uses_torch or architectures.asked(build):
+        return Fix(summary)
+    others = cuda.common_architectures(architectures.supported(toolkit, build.torch_version))
+    return replace(cuda.set_architecture_list(others), summary=summary)
+
+
+def _supports(accepted: Sequence[int]) -> str:
+    return f"it supports {' '.join(map(capability_text, sorted(accepted)))}"

@@ -91,5 +91,5 @@ def toolkit_lacks_libraries(build: Build, planner: FixPlanner) -> Finding | None
         f"{toolkit.label} is installed without {listed(missing, most=12)}",
         (f"looked in {toolkit.dll_folder or paths.parent(toolkit.nvcc)}",),
         notes=("Code that uses a missing library will fail to link or to load; other code is unaffected.",),
-        fixes=(cuda.install_cuda(toolkit.version, again=True),),
+        fixes=tuple(planner.leaving_toolkit() or [cuda.install_cuda(toolkit.version, again=True)]),
     )

@@ -1,6 +1,6 @@
 """The NVIDIA driver is older than the CUDA runtime needs.
 
-CUDA 11 needs driver 452.39, CUDA 12 needs 527.41 and CUDA 13 needs 580. An older one fails with "CUDA driver version is
+CUDA 11 needs driver 452.39, CUDA 12 needs 528.33 and CUDA 13 needs 580. An older one fails with "CUDA driver version is
 insufficient for CUDA runtime version". Compiling needs no driver, so before a build this is a warning.
 
 What to do: Update the driver from NVIDIA, or use an older CUDA.
@@ -51,13 +51,13 @@ def driver_cannot_run_the_result(build: Build, planner: FixPlanner) -> Iterator[
     toolkit, graphics = build.toolkit, build.facts.graphics
     release = cuda_release(toolkit.version) if toolkit else None
     if toolkit and graphics and release and compatibility.driver_is_too_old(build, toolkit.version):
-        better = planner.solution.toolkit if planner.solution else None
-        fixes = planner.select() if better and not compatibility.driver_is_too_old(build, better.version) else []
+        planned = planner.toolkit or toolkit
+        fixes = [] if compatibility.driver_is_too_old(build, planned.version) else planner.cuda_fixes()
         yield Finding(
             "cuda-driver-too-old",
             "warning",
             graphics.driver,
             f"{toolkit.label} needs driver {release.driver} or later to run, and this machine has {graphics.driver}",
             notes=("The build itself needs no driver.",),
-            fixes=(*fixes, cuda.update_driver(toolkit.version)),
+            fixes=(*fixes, cuda.update_driver(toolkit.version if fixes else planned.version)),
         )

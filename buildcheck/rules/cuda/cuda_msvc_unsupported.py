@@ -85,6 +85,11 @@ def front_end_crashes(match: Match, log: LogContext) -> Cause | None:
     return mixed_architectures("nvcc was given the cl.exe for x86, and compiles for x64 only", log)
 
 
+@log_pattern(r"^FAILED: [^\n]{1,600}\n[^\n]{0,200}nvcc(?:\.exe)?\"? [^\n]{1,9000}\n(?=\[\d|ninja: )", role="diagnostic")
+def nvcc_fails_without_a_word(match: Match, log: LogContext) -> Cause | None:
+    return unsuited_pair(log)
+
+
 @log_cmake_error
 def nvcc_compiles_nothing(error: CMakeError, log: LogContext) -> Cause | None:
     if not error.says(r"CMakeCUDACompilerId|CUDA compiler .{0,300} is not able to compile"):
@@ -120,9 +125,11 @@ def guards_reject_the_pair(build: Build, planner: FixPlanner) -> Finding | None:
 def _is_read(build: Build, toolkit: Toolkit, setting: HostCompiler) -> str:
     if setting.source not in known_cuda.NVCC_VARIABLES:
         return build.backend.reads_host_compiler(setting.source)
+    last_without, first_with = known_cuda.NVCC_VARIABLES[setting.source]
+    if toolkit.version and numbers(toolkit.version) <= last_without:
+        return "no"
     # MSBuild passes a -ccbin of its own.
-    is_doubtful = build.backend.uses_msbuild or numbers(toolkit.version) < known_cuda.NVCC_VARIABLES[setting.source]
-    return "maybe" if is_doubtful else "yes"
+    return "maybe" if build.backend.uses_msbuild or numbers(toolkit.version) < first_with else "yes"
 
 
 def _either_way(own: Finding | None, fault: Finding | None, setting: HostCompiler) -> Finding | None:
@@ -138,7 +145,9 @@ def _with_unread_setting(
     build: Build, own: Finding | None, fault: Finding | None, setting: HostCompiler
 ) -> Finding | None:
     unread = f"{build.backend.label} does not read {setting.source}"
-    if build.backend.cache and not build.backend.uses_msbuild:
+    if setting.source in known_cuda.NVCC_VARIABLES:
+        unread = f"This nvcc does not read {setting.source}"
+    elif build.backend.cache and not build.backend.uses_msbuild:
         unread += " again, once it has a cache"
     if own:
         return replace(own, notes=(*own.notes, unread + "."))
@@ -157,7 +166,7 @@ def _rejected_pair(build: Build, planner: FixPlanner, toolkit: Toolkit, toolset:
         finding = _toolkit_refuses(build, toolkit, toolset, source)
     if override := conflicts[0].override:
         finding = replace(finding, severity="warning", notes=compatibility.override_notes(override))
-    fixes = planner.fit_pair()
+    fixes = planner.cuda_fixes()
     # With a second guard behind it, an override would only move the error.
     if sum(not each.override for each in conflicts) == 1:
         fixes += finding.fixes

@@ -20,6 +20,7 @@ from buildcheck.core.findings import Finding, Fix, Severity
 from buildcheck.core.rule import Rule
 from buildcheck.core.versions import major
 from buildcheck.core.wording import listed
+from buildcheck.knowledge import cuda as known_cuda
 from buildcheck.knowledge import headers_and_libraries as known_files
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from buildcheck.analysis.logs.diagnostics import CMakeError, Diagnostic
     from buildcheck.analysis.toolchain.fix_planner import FixPlanner
     from buildcheck.analysis.toolchain.plan import Build
-    from buildcheck.environment.facts.cuda import Toolkit
 
 RULE = Rule(
     follows_any_failure=True,
@@ -90,7 +90,7 @@ def build_reaches_no_toolkit(build: Build, planner: FixPlanner) -> Finding | Non
     pointer, toolkits = build.cuda.pointer, build.cudas.toolkits
     complete = next((each for each in toolkits if not each.lacking), None)
     partial = build.cuda.toolkit or (toolkits[0] if toolkits and not complete else None)
-    fixes, notes = planner.switch_toolkit(), []
+    fixes, notes = planner.cuda_fixes(), []
     severity: Severity = "error"
     if pointer and not pointer.toolkit and not pointer.is_integration:
         message = f"{pointer.source} names {pointer.value}, where there is no CUDA toolkit"
@@ -100,8 +100,7 @@ def build_reaches_no_toolkit(build: Build, planner: FixPlanner) -> Finding | Non
             notes.append("It must name the folder above bin.")
     elif partial:
         message = f"{partial.label} in {partial.root} has no {listed(partial.lacking, joiner='or')}"
-        fixes += _completing(build, partial)
-        if partial.layout == "pip" and major(partial.version) < 13:
+        if partial.layout == "pip" and major(partial.version) < known_cuda.FIRST_PACKAGED_NVCC["pip"]:
             notes.append("NVIDIA's wheels for CUDA 11 and 12 hold no nvcc.exe.")
     elif complete and pointer:  # Visual Studio's CUDA files are another toolkit's, which has a rule of its own.
         return None
@@ -112,17 +111,8 @@ def build_reaches_no_toolkit(build: Build, planner: FixPlanner) -> Finding | Non
         message = "no CUDA toolkit is installed"
     if build.facts.graphics and build.facts.graphics.driver and not toolkits:
         notes.append("The CUDA version that nvidia-smi shows is the driver's, which holds no compiler.")
-    fixes = fixes or planner.add_fitting_cuda() or [cuda.install_cuda()]
+    fixes = fixes or [cuda.install_cuda()]
     return Finding("cuda-toolkit-missing", severity, "CUDA", message, notes=tuple(notes), fixes=tuple(fixes))
-
-
-def _completing(build: Build, partial: Toolkit) -> list[Fix]:
-    if partial.layout == "installer":
-        return [cuda.install_cuda(partial.version, again=True)]
-    first_with_nvcc = 13 if partial.layout == "pip" else 12
-    if major(partial.version) < first_with_nvcc or compatibility.why_version_unfit(build, partial.version):
-        return []
-    return [cuda.complete_packaged_cuda(build.python, partial.layout, partial.version)]
 
 
 @build_check("CUDA toolkit")
@@ -132,5 +122,5 @@ def libraries_are_where_torch_does_not_look(build: Build, planner: FixPlanner) -
     if not (toolkit and compatibility.hides_libraries(build, toolkit) and prompt and "cudart.lib" in prompt.lacking):
         return None
     message = f"torch looks for cudart.lib in lib\\x64, and {toolkit.label} has it in {toolkit.library_folder}"
-    fixes = planner.select() or [Fix(f"add {toolkit.library_folder} to LIB", changes=("shell",))]
+    fixes = planner.cuda_fixes() or [Fix(f"add {toolkit.library_folder} to LIB", changes=("shell",))]
     return Finding("cuda-toolkit-missing", "warning", "cudart.lib", message, fixes=tuple(fixes))

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from buildcheck.analysis.fixes import cuda
 from buildcheck.analysis.fixes.general import ASK_THE_MACHINE
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
+from buildcheck.analysis.toolchain import compatibility
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
@@ -53,25 +54,21 @@ def versions_differ(match: Match, log: LogContext) -> Cause:
 
 @build_check("CUDA toolkit")
 def toolkit_is_of_another_version(build: Build, planner: FixPlanner) -> Finding | None:
-    toolkit = build.toolkit
-    allowed, torch = build.requirements.cuda_versions, build.torch_cuda
+    toolkit, allowed, torch = build.toolkit, build.requirements.cuda_versions, build.torch_cuda
     if not (toolkit and toolkit.version) or (within(toolkit.version, allowed) and torch in ("", toolkit.version)):
         return None
     uses = f"the build would use {toolkit.label}, from {_source(build)}"
-    better = planner.solution.toolkit if planner.solution else None
-    fixes = planner.select() if better and better != toolkit else []
     if not within(toolkit.version, allowed):
-        fixes = fixes or planner.switch_toolkit() or planner.add_fitting_cuda() or [cuda.install_cuda()]
-        message = f"{uses}, and the project wants {allowed}"
-        return Finding("cuda-version-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))
+        message, evidence = f"{uses}, and the project wants {allowed}", compatibility.bound_evidence(build, "cuda")
+        fixes = planner.cuda_fixes() or [Fix("install a toolkit in that range", changes=("system",))]
+        return Finding("cuda-version-mismatch", "error", toolkit.label, message, evidence, fixes=tuple(fixes))
     message = f"torch was built for CUDA {torch}, and {uses}"
-    if major(torch) == major(toolkit.version):
-        note = "torch accepts another minor version with a warning, and such builds mostly work."
-        fixes = fixes or [cuda.install_cuda(torch)]
-        return Finding("cuda-version-mismatch", "warning", toolkit.label, message, notes=(note,), fixes=tuple(fixes))
-    fixes = fixes or planner.switch_toolkit() or planner.add_fitting_cuda() or [cuda.install_cuda(torch)]
-    fixes.append(planner.install_cuda_torch(toolkit.version))
-    return Finding("cuda-version-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))
+    if major(torch) != major(toolkit.version):
+        fixes = planner.cuda_fixes() or [cuda.install_cuda(torch)]
+        return Finding("cuda-version-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))
+    note = "torch accepts another minor version with a warning, and such builds mostly work."
+    fixes = planner.leaving_toolkit() or [Fix("try the build as it is"), cuda.install_cuda(torch)]
+    return Finding("cuda-version-mismatch", "warning", toolkit.label, message, notes=(note,), fixes=tuple(fixes))
 
 
 @build_check("CUDA toolkit")
@@ -92,7 +89,7 @@ def settings_disagree(build: Build, planner: FixPlanner) -> Finding | None:
         f"the build would use {toolkit.label}, from {_source(build)}, but {state}",
         tuple(f"{each.source}: {each.value}" for each in usual),
         notes=("Tools differ in which of these they follow, so one build can mix two toolkits.",),
-        fixes=tuple(planner.select() or [cuda.select_cuda(toolkit.root)]),
+        fixes=tuple(planner.cuda_fixes() or [cuda.select_cuda(toolkit.root)]),
     )
 
 

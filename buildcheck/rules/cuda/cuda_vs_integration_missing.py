@@ -61,7 +61,7 @@ def files_are_another_toolkits(build: Build, planner: FixPlanner) -> Finding | N
         f"CMake would use the MSBuild files of {pointer.value}, and it is {complete.label} that is installed",
         (f"left behind: {pointer.value}.* in {install.customizations}",),
         fixes=(
-            *planner.select(),
+            *planner.cuda_fixes(),
             *copy,
             system.system_change("take the leftover files out of that folder"),
         ),
@@ -78,7 +78,7 @@ def files_are_absent(build: Build, planner: FixPlanner) -> Finding | None:
         return None
     if build.backend.cache and "CMAKE_CUDA_COMPILER" in build.backend.options:  # It has worked in this folder.
         return None
-    fixes = planner.select()
+    fixes = planner.cuda_fixes()
     if toolkit.has_integration and install.customizations:
         fixes.append(cuda.copy_integration(toolkit.root, install.customizations))
     elif toolkit.layout == "installer":

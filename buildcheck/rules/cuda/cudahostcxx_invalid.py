@@ -42,13 +42,13 @@ def host_compiler_unusable(match: Match, log: LogContext) -> Cause:
 
 
 def clearing(planner: FixPlanner, setting: HostCompiler) -> list[Fix]:
+    planned, cache = planner.cuda_fixes(), planner.build.backend.cache
     if setting.is_alone:
-        return planner.select() or [cuda.clear_host_compiler(setting.source)]
-    if setting.source == CACHE and (cache := planner.build.backend.cache):
-        return planner.select() or [msvc.forget_cmake_cache(cache.path)]
-    return [
-        Fix(f"take the host compiler out of {setting.source}, so that nvcc uses the build's own", changes=("shell",))
-    ]
+        return planned or [cuda.clear_host_compiler(setting.source)]
+    if setting.source == CACHE and cache:
+        return planned or [msvc.forget_cmake_cache(cache.path)]
+    edit = Fix(f"take the host compiler out of {setting.source}, so that nvcc uses the build's own", changes=("shell",))
+    return [edit.then(planned[0]) if planned else edit]
 
 
 def absent_host_compiler(planner: FixPlanner, setting: HostCompiler) -> Finding | None:

@@ -43,12 +43,13 @@ def cmake_finds_no_cudnn(error: CMakeError, log: LogContext) -> Cause | None:
 @build_check("cuDNN")
 def build_finds_no_complete_cudnn(build: Build, planner: FixPlanner) -> Finding | None:
     cudnn, toolkit = (build.cuda.cudnn, build.cuda.toolkit) if build.cuda else (None, None)
-    version = toolkit.version if toolkit else ""
-    switch = planner.select() if planner.solution and planner.solution.cudnn else []
+    planned = planner.toolkit or toolkit
+    version = planned.version if planned else ""
+    switch = planner.cuda_fixes()[:1]
     if cudnn is None:
         message = f"no cuDNN for {toolkit.label} was found" if toolkit else "no cuDNN was found"
         others = tuple(f"cuDNN {each.version} in {each.root} is for another CUDA" for each in build.cudas.cudnns)
-        fixes = (*switch, cuda.install_cudnn(version, "", build.python))
+        fixes = tuple(switch or [cuda.install_cudnn(version, "", build.python)])
         return Finding(_RULE, "error", "cuDNN", message, others, fixes=fixes)
     if not (missing := compatibility.missing_cudnn_dlls(cudnn)):
         return _hard_to_use(build, cudnn, toolkit, switch)
@@ -59,7 +60,7 @@ def build_finds_no_complete_cudnn(build: Build, planner: FixPlanner) -> Finding 
         missing[0],
         f"cuDNN {cudnn.version} in {cudnn.root} lacks {listed(missing, most=8)}",
         notes=(note,) if len(missing) < len(cudnn.dlls) else (),
-        fixes=(*switch, cuda.install_cudnn(version, cudnn.version, build.python if cudnn.source == "conda" else None)),
+        fixes=tuple(switch or [cuda.install_cudnn(version, cudnn.version, build.python)]),
     )
 
 

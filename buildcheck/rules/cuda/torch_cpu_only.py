@@ -55,5 +55,5 @@ def installed_torch_has_no_cuda(build: Build, planner: FixPlanner) -> Finding | 
         "torch",
         f"torch {build.torch.version} is a CPU-only build, so it cannot build CUDA code",
         notes=("It will say that CUDA_HOME is not set, whatever that variable holds.",),
-        fixes=(planner.install_cuda_torch(),),
+        fixes=tuple(planner.cuda_fixes()[:1] or [planner.install_cuda_torch()]),
     )

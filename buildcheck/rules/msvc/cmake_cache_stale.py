@@ -48,7 +48,7 @@ def cached_tool_is_gone(build: Build, planner: FixPlanner) -> Finding | None:
         CACHE,
         f"{cache.path} names a tool that is no longer there",
         tuple(f"{name}={cache.entries.get(name)}" for name in cache.vanished),
-        fixes=tuple(planner.select_compiler() or [msvc.forget_cmake_cache(cache.path)]),
+        fixes=tuple(planner.fixes() or [msvc.forget_cmake_cache(cache.path)]),
     )
 
 

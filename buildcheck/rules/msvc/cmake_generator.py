@@ -2,9 +2,10 @@
 
 A Visual Studio generator needs that very release of Visual Studio, and a CMake that knows it: 3.14 for 2019, 3.21 for
 2022 and 4.2 for 2026. With none that it knows, CMake falls back to NMake. Ninja and NMake accept no platform or toolset
-option, and need their own program.
+option, and need their own program. MSBuild stops with MSB8052 in a developer prompt for a toolset of another family
+than the generator's own, unless `-T` names that family.
 
-What to do: Set `CMAKE_GENERATOR` to the Visual Studio that is installed, upgrade CMake, or use Ninja.
+What to do: Set `CMAKE_GENERATOR` to the Visual Studio that is installed, name the toolset, upgrade CMake, or use Ninja.
 """
 
 from __future__ import annotations
@@ -12,13 +13,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import msvc, python
-from buildcheck.analysis.logs.matching import Cause, log_cmake_error
+from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log_pattern
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import SetVariable
+from buildcheck.core.steps import SetVariable, Snippet
 from buildcheck.core.versions import numbers
 from buildcheck.core.wording import listed
+from buildcheck.environment.installers import install_command
 from buildcheck.knowledge import msvc as known_msvc
 from buildcheck.knowledge.msvc import DEFAULT_SOURCE, GENERATOR, GENERATOR_OPTIONS
 
@@ -93,7 +95,7 @@ def cmake_is_too_old(build: Build, planner: FixPlanner) -> Finding | None:
         product.generator,
         f"CMake {version} does not know Visual Studio {product.year}, which needs {product.first_cmake} or later",
         (build.facts.settings.programs.get("cmake", "cmake"),),
-        fixes=(*planner.select_compiler(), python.upgrade("cmake", product.first_cmake, build.python)),
+        fixes=tuple(dict.fromkeys([*planner.fixes(), python.upgrade("cmake", product.first_cmake, build.python)])),
     )
 
 
@@ -126,7 +128,7 @@ def visual_studio_is_absent(build: Build, planner: FixPlanner) -> Finding | None
         backend.generator,
         message,
         (f"installed: {listed(install.name for install in installs)}",),
-        fixes=tuple(planner.select_compiler() or [other]),
+        fixes=tuple(planner.fixes() or [other]),
     )
 
 
@@ -142,20 +144,53 @@ def options_are_refused(build: Build, planner: FixPlanner) -> Finding | None:
         "warning" if backend.is_scripted else "error",  # A script that passes -G makes CMake ignore the variables.
         backend.generator,
         f"the {backend.generator} generator refuses {listed(refused)}",
-        fixes=(*planner.select_compiler(), Fix("take out what only Visual Studio's generators accept", variables))[:1],
+        fixes=(*planner.fixes(), Fix("take out what only Visual Studio's generators accept", variables))[:1],
     )
 
 
 @build_check("CMake")
 def program_is_absent(build: Build, planner: FixPlanner) -> Finding | None:
-    """Only a warning: pip fetches both tools for a build that declares them, and Visual Studio has its own."""
-    facts, project = build.facts, build.project
-    if project.build_file == "pyproject.toml" or not (project.build_system or build.requirements.backend):
-        return None
-    wanted = ["cmake", "ninja"] if "Ninja" in build.backend.generator else ["cmake"]
-    absent = [name for name in wanted if name not in (*facts.settings.programs, *project.build_requirements)]
-    if not absent:
+    """For a backend that is only asked for: a project's own tools are among its needs. Visual Studio has both too."""
+    wanted = [] if build.project.build_system else ["cmake"]
+    if "Ninja" in build.backend.generator and build.project.build_file != "pyproject.toml":
+        wanted.append("ninja")
+    at_hand = (*build.facts.settings.programs, *build.project.build_requirements)
+    if not (build.requirements.backend and (absent := [name for name in wanted if name not in at_hand])):
         return None
     message = f"{listed(name + '.exe' for name in absent)} {'is' if len(absent) == 1 else 'are'} not on PATH"
-    steps = tuple(step for name in absent for step in python.upgrade(name, python=build.python).steps)
-    return Finding("cmake-generator", "warning", absent[0], message, fixes=(Fix(f"install {listed(absent)}", steps),))
+    fix = Fix(f"install {listed(absent)}", (install_command(build.python, absent),))
+    return Finding("cmake-generator", "warning", absent[0], message, fixes=(fix,))
+
+
+@build_check("CMake")
+def prompt_is_of_another_family(build: Build, planner: FixPlanner) -> Finding | None:
+    backend, toolset, family = build.backend, build.facts.variable("VCToolsVersion"), build.cc.refused_by
+    if backend.is_scripted and not backend.generator and toolset:
+        newest = next((each for each in build.msvc.installs if each.toolsets), None)
+        family = known_msvc.own_family(newest.version) if newest else ""
+    if family in ("", own := known_msvc.platform_toolset(toolset)):
+        return None
+    return Finding(
+        "cmake-generator",
+        "error" if backend.generator else "warning",
+        family,
+        f"this shell is set up for MSVC {toolset}, which is {own}, but MSBuild would build with {family}",
+        (f"VCToolsVersion={toolset}",),
+        notes=() if backend.generator else ("That does not matter if setup.py chooses Ninja.",),
+        fixes=(*planner.fixes(), *_for_family(own)),
+    )
+
+
+@log_pattern(r"MSB8052\b[^\n]{0,80}?(14\.\d\d)")
+def msbuild_refuses_the_toolset(match: Match, log: LogContext) -> Cause:
+    own = known_msvc.platform_toolset(match.name)
+    message = f"VCToolsVersion names MSVC {match.name}, which is {own}, and the project has another platform toolset"
+    clear = Fix("build with the project's own toolset", (SetVariable("VCToolsVersion", ""),))
+    return Cause("cmake-generator", "MSB8052", message, [*_for_family(own), clear])
+
+
+def _for_family(family: str) -> list[Fix]:
+    return [
+        Fix("name the toolset's family among CMake's options", (Snippet(f"-T {family}"),)),
+        msvc.set_generator("Ninja"),
+    ]

@@ -54,5 +54,5 @@ def prompt_is_ignored(build: Build, planner: FixPlanner) -> Finding | None:
         "error" if is_error else "warning",
         "DISTUTILS_USE_SDK",
         f"this is a developer prompt without DISTUTILS_USE_SDK, so {outcome}",
-        fixes=tuple(planner.select_compiler() or [msvc.use_active_prompt()]),
+        fixes=tuple(planner.fixes() or [msvc.use_active_prompt()]),
     )

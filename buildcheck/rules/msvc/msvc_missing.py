@@ -20,6 +20,7 @@ from buildcheck.analysis.logs.matching import Cause, Match, log_cmake_error, log
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.versions import major
 from buildcheck.core.wording import listed
 from buildcheck.knowledge import msvc as known_msvc
 from buildcheck.rules.msvc.vcvars_not_active import no_prompt
@@ -94,7 +95,14 @@ def none_is_installed(build: Build, planner: FixPlanner) -> Finding | None:
     message = f"no Microsoft C++ compiler for {build.arch} is installed"
     if installs:
         message = f"{installs[0].name} is installed, but without a working C++ compiler for {build.arch}"
-    finding = Finding("msvc-missing", "error", "MSVC", message, tuple(evidence), fixes=tuple(planner.get_compiler()))
+    finding = Finding(
+        "msvc-missing",
+        "error",
+        "MSVC",
+        message,
+        tuple(evidence),
+        fixes=tuple(planner.fixes() or _installing(build, planner)),
+    )
     if (other := build.backend.fallback_compiler) and not build.cuda:
         note = f"{build.backend.label} may use {other} instead, which is not the compiler that Python was built with."
         return replace(finding, severity="warning", notes=(note,))
@@ -117,7 +125,7 @@ def backend_does_not_see_it(build: Build, planner: FixPlanner) -> Finding | None
         reason = "vswhere.exe hides an install that is incomplete or waits for a restart."
     else:
         reason = f"vswhere.exe lists no install with {known_msvc.default_tools_component(build.arch)}."
-    fixes = planner.select_compiler()
+    fixes = planner.fixes()
     if not fixes and shell.compiler and shell.stl:
         fixes = [msvc.use_active_prompt()]
     return Finding(
@@ -126,7 +134,7 @@ def backend_does_not_see_it(build: Build, planner: FixPlanner) -> Finding | None
         "MSVC",
         f"{build.backend.label} will not find the compiler that is installed",
         notes=(reason,),
-        fixes=(*fixes, *planner.get_compiler()),
+        fixes=tuple(dict.fromkeys([*fixes, *_installing(build, planner)])),
     )
 
 
@@ -145,3 +153,13 @@ def vswhere_fails(build: Build, planner: FixPlanner) -> Finding | None:
             Fix("update the Visual Studio Installer, which owns vswhere.exe, by starting it", changes=("system",)),
         ),
     )
+
+
+def _installing(build: Build, planner: FixPlanner) -> list[Fix]:
+    """So that a backend finds a compiler by itself."""
+    install = next((each for each in build.msvc.installs if major(each.version) > 14), None)
+    if install is None:
+        return [msvc.install_build_tools(arch=build.arch)]
+    add = msvc.add_compiler(install.root, install.version, build.arch, with_sdk=False, installer=planner.installer)
+    repair = msvc.repair_visual_studio(install.root, installer=planner.installer)
+    return [add] if install.is_complete and (install.vcvarsall or not install.toolsets) else [repair, add]

@@ -76,8 +76,6 @@ def host_compiler_older_than_headers(planner: FixPlanner, setting: HostCompiler)
     if not (named and stl and compatibility.is_too_old_for(named.toolset, stl)):
         return None
     override, fixes = compatibility.stl_override(build), clearing(planner, setting)
-    if not planner.solution:
-        fixes += planner.add_fitting_toolset()
     if not override:
         fixes.append(msvc.allow_stl_mismatch("CL" in build.facts.settings.option_variables))
     return Finding(

@@ -37,7 +37,6 @@ RULE = Rule(
 @log_pattern(
     r"Toolset directory for version '([\d.]{1,20})' was not found",
     r"MSB8020\b[^\n]{0,200}?\b(v1\d\d)(?![\d.])",
-    r"MSB8052\b[^\n]{0,80}?(14\.\d\d)",
     r"MSB8070\b[^\n]{0,80}?(14\.\d\d)",
     r"given toolset and version specification (?:v\d{3},)?version=([\d.]{1,20}) does not seem to be installed",
 )
@@ -67,7 +66,7 @@ def wanted_toolset_is_absent(build: Build, planner: FixPlanner) -> Finding | Non
         cc.wanted or "MSVC",
         f"{asker} MSVC {cc.wanted}, which {state}" if cc.wanted else f"{install.name} names no default toolset",
         (f"installed: {listed(each.version for each in install.toolsets)}",),
-        fixes=(*planner.select_compiler(), *_obtaining(build, planner, install)),
+        fixes=tuple(dict.fromkeys([*planner.fixes(), *_obtaining(build, planner, install)])),
     )
 
 
@@ -75,4 +74,6 @@ def _obtaining(build: Build, planner: FixPlanner, install: VisualStudio) -> list
     if install.toolset(build.cc.wanted) or not build.cc.wanted_source:
         return [msvc.repair_visual_studio(install.root, installer=planner.installer)]
     wanted = known_msvc.newest_of_family(build.cc.wanted) or release(build.cc.wanted)
-    return [planner.add_toolset(wanted)] if known_msvc.toolset_component(wanted, install.version, build.arch) else []
+    if not known_msvc.toolset_component(wanted, install.version, build.arch):
+        return []
+    return [msvc.add_toolset(wanted, install.root, install.version, build.arch, installer=planner.installer)]

@@ -1,7 +1,8 @@
 """The build would use a toolset outside the project's range.
 
-The project states the MSVC toolsets that it supports, with `--toolset-versions` or in its settings, and the one that
-the build would pick is not among them. A toolset's version is its folder's name, such as 14.39.33519.
+The project states the MSVC toolsets that it supports, in its build files, in its settings or with
+`--toolset-versions`, and the one that the build would pick is not among them. torch's headers are C++20 from 2.12 on,
+which nvcc compiles only with 14.30 or newer. A toolset's version is its folder's name, such as 14.39.33519.
 
 What to do: Select a toolset in the range with `buildcheck activate`, after adding one if none is installed.
 """
@@ -14,7 +15,7 @@ from buildcheck.analysis.toolchain import compatibility
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.versions import within
+from buildcheck.core.versions import numbers, within
 
 if TYPE_CHECKING:
     from buildcheck.analysis.toolchain.fix_planner import FixPlanner
@@ -26,15 +27,13 @@ RULE = Rule(follows_from=("toolset-missing",))
 @build_check("compiler")
 def outside_the_range(build: Build, planner: FixPlanner) -> Finding | None:
     toolset, allowed = build.cc.toolset, build.requirements.toolset_versions
-    if not toolset or within(toolset, allowed):
+    least = compatibility.least_toolset(build, build.torch_version)
+    if toolset and not within(toolset, allowed):
+        wants, evidence = f"the project wants {allowed}", compatibility.bound_evidence(build, "msvc")
+    elif toolset and numbers(toolset) < numbers(least):
+        wants, evidence = f"torch {build.torch_version} needs {least} or newer, for C++20", ()
+    else:
         return None
-    fixes = planner.select_compiler() if compatibility.usable_sdks(build) else []
-    return Finding(
-        "toolset-version-mismatch",
-        "error",
-        toolset,
-        f"the build would use MSVC {toolset}, and the project wants {allowed}",
-        fixes=tuple(
-            fixes or planner.add_fitting_toolset() or [Fix("install a toolset in that range", changes=("system",))]
-        ),
-    )
+    message = f"the build would use MSVC {toolset}, and {wants}"
+    fixes = planner.fixes() or [Fix("install a toolset in that range", changes=("system",))]
+    return Finding("toolset-version-mismatch", "error", toolset, message, evidence, fixes=tuple(fixes))

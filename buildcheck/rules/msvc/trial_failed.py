@@ -10,6 +10,7 @@ lies with the machine.
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes.msvc import repair_visual_studio
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 @unexplained_trial
 def report(build: Build, failure: TrialFailure) -> Finding:
     lines = [shortened(line.strip()) for line in failure.output.splitlines() if line.strip()]
-    errors = [index for index, line in enumerate(lines) if "error" in line.lower()]
+    errors = [index for index, line in enumerate(lines) if re.search(r"(?i)(?<![\w=-])error\b", line)]
     fixes: tuple[Fix, ...]
     if failure.is_configure:
         # CMake explains an error in the lines after it, and a traceback ends with its own.

@@ -2,7 +2,7 @@
 
 The script can fail in silence, leaving variables out. The causes are a damaged install, a PATH without System32, where
 it looks for reg.exe, and an `AutoRun` command in the registry, which runs at the start of every cmd. An uninstalled
-conda often leaves one behind.
+conda often leaves one behind, and one that prints anything, as `chcp 65001` does, makes the script miss its own parts.
 
 What to do: Correct PATH or the AutoRun value, or repair the install. `set VSCMD_DEBUG=2` traces the script.
 """
@@ -18,8 +18,8 @@ from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import PrependPath, SetVariable
-from buildcheck.environment.search_path import system_folders_missing
+from buildcheck.core.steps import SetVariable
+from buildcheck.knowledge import msvc as known_msvc
 from buildcheck.rules.system.command_line_too_long import path_breaks_vcvars, vcvars_severity
 
 if TYPE_CHECKING:
@@ -52,6 +52,9 @@ RULE = Rule(
 def vcvars_fails(match: Match, log: LogContext) -> Cause | None:
     if "Toolset directory" in match.line:
         return None
+    if known_msvc.AUTORUN_OUTPUT_AS_SCRIPT.search(match.surroundings):
+        message = "vcvarsall.bat failed, because cmd's AutoRun command prints something"
+        return Cause("vcvars-failed", "vcvarsall.bat", message, [msvc.remove_autorun()])
     fixes = [ASK_THE_MACHINE, system.shorten_path(), msvc.remove_autorun()]
     return Cause("vcvars-failed", "vcvarsall.bat", "vcvarsall.bat, which sets the compiler up, failed", fixes)
 
@@ -61,24 +64,24 @@ def call_fails(build: Build, planner: FixPlanner) -> Finding | None:
     run, install = build.failed_vcvars, build.cc.install
     if not (run and install) or path_breaks_vcvars(build):
         return None
-    fixes = planner.select_compiler()
-    if run.cured_by == "autorun":
-        key = build.facts.system.autorun_key if build.facts.system else ""
+    fixes = planner.fixes()
+    if run.cured_by == "autorun" or build.autorun_breaks_vcvars:
         message = "vcvarsall.bat fails, because of the AutoRun command that every cmd runs first"
-        fixes = [msvc.remove_autorun(key) if key else msvc.remove_autorun(), *fixes]
     elif run.cured_by == "system-path":
         message = "vcvarsall.bat fails, because System32 is not on PATH"
-        fixes = [Fix("put it back", tuple(map(PrependPath, system_folders_missing(build.facts.settings))))]
     elif run.cured_by == "toolset-variable":
         message = f"vcvarsall.bat fails, because {build.cc.wanted_source} asks for MSVC {build.cc.wanted}"
-        fixes = fixes or [Fix("clear it", (SetVariable("VCToolsVersion", ""), SetVariable("VCVARS_USER_VERSION", "")))]
+        fixes.append(Fix("clear it", (SetVariable("VCToolsVersion", ""), SetVariable("VCVARS_USER_VERSION", ""))))
     else:
         is_silent = run.prompt is not None and not (run.status or run.complaints)
         trouble = "reports no error, but sets up no compiler" if is_silent else "fails"
         message = f"the vcvarsall.bat of {install.name} {trouble}"
         fixes.append(msvc.repair_visual_studio(install.root, installer=planner.installer))
+        if build.facts.system and build.facts.system.autorun_key:  # No retry can rule it out.
+            fixes.append(msvc.remove_autorun(build.facts.system.autorun_key))
     ending = f"exit status {run.status}" if run.status is not None else "cmd stopped inside it"
     evidence = (f'"{run.script}" {run.arguments} ({ending})', *run.complaints)
+    fixes = list(dict.fromkeys(fixes)) or [msvc.remove_autorun(), system.shorten_path()]
     return Finding("vcvars-failed", vcvars_severity(build, run), "vcvarsall.bat", message, evidence, fixes=tuple(fixes))
 
 

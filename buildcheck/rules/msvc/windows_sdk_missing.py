@@ -108,5 +108,5 @@ def compiler_has_no_sdk(build: Build, planner: FixPlanner) -> Finding | None:
         "Windows SDK",
         message,
         (f"not found: {listed(absent)}",),
-        fixes=(*(planner.select_compiler() if sdks else ()), add),
+        fixes=tuple(dict.fromkeys([*planner.fixes(), add])),
     )

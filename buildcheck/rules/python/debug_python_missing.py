@@ -16,13 +16,15 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import python
 from buildcheck.analysis.fixes.loading import build_release
-from buildcheck.analysis.loader.diagnosis.describing import cannot, finding, grouped
+from buildcheck.analysis.loader.diagnosis.describing import cannot, finding
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
 from buildcheck.analysis.logs.matching import Cause, log_diagnostic
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import SetVariable
 from buildcheck.environment.interpreter import runtime_named
 
 if TYPE_CHECKING:
@@ -31,12 +33,14 @@ if TYPE_CHECKING:
     from buildcheck.analysis.logs.diagnostics import Diagnostic
     from buildcheck.analysis.toolchain.fix_planner import FixPlanner
     from buildcheck.analysis.toolchain.plan import Build
+    from buildcheck.environment.interpreter import Interpreter
 
 RULE = Rule(on_machine="settled", implies=("debug",))
 
 _WITHOUT_DEBUG_BINARIES = {
     "conda": "conda does not publish them for Windows.",
     "uv": "uv's Pythons for Windows have none.",
+    "install manager": "The Python install manager's runtimes have none.",
     "store": "The Microsoft Store's Python has none.",
     "embedded": "The embeddable Python has none.",
 }
@@ -62,7 +66,10 @@ def release_python_in_a_debug_build(build: Build, planner: FixPlanner) -> Findin
     facts, interpreter, library = build.facts.python, build.python, build.import_library(debug=True)
     if interpreter.debug:
         return None
-    symbols = python.build_with_symbols(build.backend.name)
+    symbols, switch = python.build_with_symbols(build.backend.name), build.project.debug_switch
+    evidence = (f"{switch} makes this a debug build",) if switch else ()
+    if switch:
+        symbols = _without_switch(build).then(symbols)
     if library in facts.libraries:
         own = facts.debug_executable
         return Finding(
@@ -70,20 +77,21 @@ def release_python_in_a_debug_build(build: Build, planner: FixPlanner) -> Findin
             "warning",
             "python_d.exe",
             "a debug module loads in python_d.exe only, and this is the release interpreter",
+            evidence,
             notes=(f"python_d.exe imports name_d{interpreter.extension_suffix}; this Python would not add the _d.",),
-            fixes=(python.use_debug_python(own) if own else python.install_debug_python(modify=True), symbols),
+            fixes=(python.use_debug_python(own) if own else _install_debug_python(interpreter), symbols),
         )
-    is_official = interpreter.origin == "python.org" and "pythoncore-" not in interpreter.base_prefix.lower()
     others = [python.use_debug_python(path) for path in facts.other_debug_executables[:2]]
     return Finding(
         "debug-python-missing",
         "error",
         library,
         f"a debug build links {library}, and {interpreter.label} has no debug binaries",
+        evidence,
         notes=tuple(filter(None, [_WITHOUT_DEBUG_BINARIES.get(interpreter.origin)])),
         fixes=(
             symbols,
-            *(others or [python.install_debug_python(interpreter.release, modify=is_official)]),
+            *(others or [_install_debug_python(interpreter)]),
             python.build_without_binding(),
         ),
     )
@@ -105,3 +113,14 @@ def linked_against_debug_python(inspection: Inspection) -> Iterator[Finding]:
                 notes=["a Debug build defines _DEBUG, which makes Python's headers link the debug interpreter."],
                 fixes=[build_release(), python.install_debug_python(release)],
             )
+
+
+def _without_switch(build: Build) -> Fix:
+    variable = build.project.debug_variable
+    return Fix(f"leave out {build.project.debug_switch}", (SetVariable(variable, ""),) if variable else ())
+
+
+def _install_debug_python(interpreter: Interpreter) -> Fix:
+    # Older snapshots call the install manager's runtimes python.org's, and only their folder tells.
+    has_modify = interpreter.origin == "python.org" and "pythoncore-" not in interpreter.base_prefix.lower()
+    return python.install_debug_python(interpreter.release, modify=has_modify)

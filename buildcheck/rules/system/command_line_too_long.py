@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import system
@@ -101,7 +102,10 @@ def vcvars_severity(build: Build, run: VcvarsRun) -> Severity:
 @build_check("compiler")
 def vcvars_overflows(build: Build, planner: FixPlanner) -> Finding | None:
     if build.failed_vcvars and path_breaks_vcvars(build):
-        return _long_path(build, vcvars_severity(build, build.failed_vcvars), "so vcvarsall.bat fails")
+        finding = _long_path(build, vcvars_severity(build, build.failed_vcvars), "so vcvarsall.bat fails")
+        return (
+            replace(finding, fixes=tuple(planner.fixes()) or finding.fixes) if build.failed_vcvars.cured_by else finding
+        )
     return None
 
 

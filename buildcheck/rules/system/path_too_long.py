@@ -17,8 +17,9 @@ from buildcheck.analysis.logs.load_errors import FailedLoad, load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_diagnostic, log_pattern
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
-from buildcheck.core.findings import Finding
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Run
 from buildcheck.knowledge import loader_messages
 from buildcheck.rules.system.command_line_too_long import command_too_long
 
@@ -36,9 +37,15 @@ _MAX_PATH = 259
 _BUILD_FOLDER = "build\\temp.win-amd64-cpython-312\\Release\\"
 
 
-def path_too_long(path: str = "") -> Cause:
+def path_too_long(path: str = "", *, is_install: bool = False) -> Cause:
     what = f"a path of {len(path)} characters, and its folder's," if path and not paths.is_absolute(path) else "a path"
     fixes = [system.use_short_folder(), system.enable_long_paths()]
+    if is_install:  # The installer is a Python, which heeds the setting.
+        command = Run(("python", "-m", "venv", "C:\\venv"))
+        fixes = [
+            system.enable_long_paths(),
+            Fix("make the environment in a short folder", (command,), changes=("environment",)),
+        ]
     return Cause("path-too-long", "MAX_PATH", f"{what} passed Windows' limit of 260 characters", fixes)
 
 
@@ -69,14 +76,14 @@ def name_or_command_too_long(match: Match, log: LogContext) -> Cause:
     role="diagnostic",
 )
 def path_over_limit(match: Match, log: LogContext) -> Cause | None:
-    return None if "warning" in match.lead.lower() else path_too_long()
+    return None if "warning" in match.lead.lower() else path_too_long(is_install="Long Path support" in match.words)
 
 
 @log_pattern(r"No such file or directory: (?=['\"])", r"\[WinError 3\]", r"error: could not create (?=')", r"FTK1011\b")
 def long_path_not_found(match: Match, log: LogContext) -> Cause | None:
     path = path_in(match)
     is_long = len(path) >= 260 or ("could not create" in match.words and len(path) >= 170)
-    return path_too_long(path) if is_long and "\\" in path else None
+    return path_too_long(path, is_install="site-packages" in path) if is_long and "\\" in path else None
 
 
 @log_diagnostic
@@ -96,9 +103,11 @@ def object_paths_are_too_long(build: Build, planner: FixPlanner) -> Finding | No
     length = project.longest_source_path + len(_BUILD_FOLDER) + len(".obj")
     if length <= _MAX_PATH:
         return None
-    fixes = [system.use_short_folder(project.folder)]
+    fits_on_a_drive = length - len(project.folder.rstrip("\\")) + len("W:") <= _MAX_PATH
+    fixes = [system.use_short_folder(project.folder)] if fits_on_a_drive else []
     if limits and not limits.long_paths:
         fixes.append(system.enable_long_paths())
+    fixes = fixes or [Fix("shorten the project's deepest folder names", changes=("sources",))]
     message = f"the build's longest path would have about {length} characters, and many tools stop at {_MAX_PATH}"
     return Finding("path-too-long", "warning", "project", message, fixes=tuple(fixes))
 

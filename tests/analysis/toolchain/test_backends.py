@@ -22,14 +22,18 @@ def both(m):
     ("files", "backend", "cuda"),
     [
         ({}, "setuptools (assumed", ""),
-        ({"setup.py": "setup()  # no CUDAExtension( or cmake here", "docs/sample.cu": ""}, "setuptools (from", ""),
+        ({"setup.py": "setup()  # no CUDAExtension( or cmake here", "docs/sample.cu": ""}, "pure Python", ""),
         ({"pyproject.toml": "not = [toml"}, "setuptools (from", ""),
         ({"pyproject.toml": "\ufeff" + SCIKIT_BUILD, "CMakeLists.txt": NATIVE_CUDA}, "CMake with Visual", "required"),
         ({"pyproject.toml": SCIKIT_BUILD + "[tool.scikit-build]\ncmake.args = ['-GNinja']"}, "CMake with Ninja", ""),
         ({"pyproject.toml": "[build-system]\nbuild-backend = 'mesonpy'"}, "Meson", ""),
         ({"meson.build": "project('a', 'cpp', 'cuda')"}, "Meson", "required"),
         ({"setup.py": "from skbuild import setup", "CMakeLists.txt": FIND_CUDA}, "CMake, run by", "required"),
-        ({"CMakeLists.txt": "if(GPU)\nenable_language(CUDA)\nendif()", "a.cu": ""}, "CMake with Visual", "optional"),
+        (
+            {"CMakeLists.txt": "if(GPU_FOUND)\nenable_language(CUDA)\nendif()", "a.cu": ""},
+            "CMake with Visual",
+            "optional",
+        ),
         ({"CMakeLists.txt": 'project(CUDA DESCRIPTION "No CUDA here" LANGUAGES C)'}, "CMake with Visual", ""),
     ],
 )
@@ -127,7 +131,7 @@ def test_a_cmake_too_old_for_the_only_visual_studio(m, generator):
 def test_an_old_cmake_on_path_does_not_matter_if_pip_fetches_one(m):
     m.visual_studio("18", "14.51.36231")
     m.tool("cmake", "cmake version 3.20.0\n")
-    m.project_files({"pyproject.toml": SCIKIT_BUILD.replace("']", "', 'cmake>=4.2']")})
+    m.project_files({"pyproject.toml": SCIKIT_BUILD.replace("']", "', 'cmake>=4.2']"), "CMakeLists.txt": ""})
     assert_healthy(m.report())
 
 
@@ -181,9 +185,10 @@ class TestCache:
 
 def test_meson_takes_a_stray_gcc_unless_it_is_told_otherwise(both):
     both.tool("gcc")
-    both.project_files({"pyproject.toml": "[build-system]\nbuild-backend = 'mesonpy'\n"})
+    both.project_files({"pyproject.toml": "[build-system]\nbuild-backend = 'mesonpy'\n", "meson.build": ""})
     only(both.report(), "warning", "vcvars-not-active")
-    both.project_files({"pyproject.toml": "build-system.build-backend = 'mesonpy'\nargs.setup = ['--vsenv']"})
+    arguments = "tool.meson-python.args.setup = ['--vsenv']"
+    both.project_files({"pyproject.toml": "build-system.build-backend = 'mesonpy'\n" + arguments})
     assert_healthy(both.report())
 
 

@@ -10,14 +10,14 @@ each_machine = pytest.mark.parametrize("case", MENDABLE.values(), ids=MENDABLE)
 
 
 @each_machine
-def test_the_first_fix_mends_the_machine(m, case):
+def test_the_first_fix_repairs_the_machine(m, case):
     case.lay_out(m)
     m.apply(only(m.report(**case.requirements), case.severity, case.rule).fixes[0].steps)
     assert_healthy(m.report(**case.requirements))
 
 
 @each_machine
-def test_activation_mends_the_machine_and_then_changes_nothing(m, case):
+def test_activation_repairs_the_machine_and_then_changes_nothing(m, case):
     case.lay_out(m)
     m.variables = solved_environment(m.machine, m.python, BuildRequirements(**case.requirements))
     assert_healthy(m.report(**case.requirements))

@@ -169,6 +169,8 @@ def test_a_build_with_gcc_is_not_held_to_msvc(m, how):
         m.project_files({"setup.py": "", "setup.cfg": "[build]\ncompiler = mingw32\n"})
     else:
         m.project_files({"meson.build": "project('a', 'c')"})
+        m.tool("meson")
+        m.tool("ninja")
         m.set(CC="ccache C:\\mingw64\\bin\\x86_64-w64-mingw32-gcc.exe")
     report = m.report()
     assert_healthy(report)

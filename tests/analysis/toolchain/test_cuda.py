@@ -96,7 +96,7 @@ def test_verbose_shows_toolsets_by_cuda(m):
 def test_a_missing_toolkit_is_chosen_for_the_toolset_and_the_gpu(ready):
     ready.gpu("GeForce GTX 1060", "6.1", "566.36")
     finding = only(ready.report(cuda=True), "error", "cuda-toolkit-missing")
-    assert commands(finding) == "winget install -e --id Nvidia.CUDA --version 12.9"
+    assert commands(finding).startswith("winget install -e --id Nvidia.CUDA --version 12.9 --force\n")
 
 
 @pytest.mark.parametrize("slip", ['"{}"', "{}\\bin", "C:\\gone"])
@@ -115,7 +115,7 @@ def test_the_projects_range_picks_the_toolkit(ready):
     ready.apply(only(ready.report(**requirements), "error", "cuda-version-mismatch").fixes[0].steps)
     assert_healthy(ready.report(**requirements))
     finding = only(ready.report(cuda=True, cuda_versions="==12.6"), "error", "cuda-version-mismatch")
-    assert commands(finding).endswith("--version 12.6")
+    assert "--version 12.6 " in commands(finding)
 
 
 def test_a_toolkit_without_a_library_is_a_warning(ready):
@@ -152,7 +152,7 @@ def test_an_old_driver_and_an_unknown_gpu_are_warnings(m):
     m.gpu("NVIDIA GeForce RTX 5090", "12.0", "511.23")
     report = m.report(cuda=True)
     assert verdicts(report) == [("warning", "cuda-arch-unsupported"), ("warning", "cuda-driver-too-old")]
-    assert commands(report.findings[0]).endswith("--version 12.8")
+    assert "--version 12.9 " in commands(report.findings[0])
 
 
 class TestCudnn:
@@ -208,7 +208,8 @@ class TestTorch:
         assert "torch==2.7.1+cu128 torchvision==0.22.1+cu128 --index-url https://download.pytorch.org/whl/cu128" in fix
 
     @pytest.mark.parametrize(
-        ("installed", "wanted", "index"), [("2.14.1", "torch==2.14.1+cu126", "cu126"), ("9.0.0", "torch", "cu128")]
+        ("installed", "wanted", "index"),
+        [("2.14.1", "torch==2.14.1+cu126", "cu126"), ("9.0.0", "torch==2.11.0+cu128", "cu128")],
     )
     def test_a_release_is_kept_where_its_builds_are_known(self, ready, installed, wanted, index):
         ready.cuda("12.8")
@@ -257,7 +258,11 @@ class TestTorch:
         assert "CPU-only" in finding.message and "--no-build-isolation" in commands(finding)
 
     def test_optional_cuda_gives_no_error_unless_it_is_asked_for(self, extension):
-        setup = "from torch.utils.cpp_extension import CUDAExtension, CppExtension\n"
+        setup = (
+            "import os, probe, setuptools\nfrom torch.utils.cpp_extension import CUDAExtension, CppExtension\n"
+            "modules = [CppExtension('a', ['a.cpp'])]\nif os.getenv('FORCE_CUDA') or probe.finds_a_gpu():\n"
+            "    modules.append(CUDAExtension('b', ['a.cu']))\nsetuptools.setup(ext_modules=modules)\n"
+        )
         extension.project_files({"setup.py": setup})
         extension.torch("2.7.1+cu128", None)
         only(extension.report(), "warning", "torch-cpu-only")

@@ -71,9 +71,15 @@ def test_interpreter_library_and_runtime_must_all_be_debug_ones(ready):
 def test_a_deep_project_is_warned_of_long_paths(ready):
     ready.project_files({"setup.py": "", "src/a.c": ""})
     assert_healthy(ready.report())
-    ready.project_files({"nested/" * 30 + "b.cpp": ""})
+    ready.project_files({"nested/" * 29 + "b.cpp": ""})
     finding = only(ready.report(), "warning", "path-too-long")
     assert "subst" in commands(finding) and "LongPathsEnabled" in commands(finding, 1)
+
+
+def test_a_drive_letter_is_offered_only_where_it_would_be_enough(ready):
+    ready.project_files({"setup.py": "", "nested/" * 30 + "b.cpp": ""})
+    (fix,) = only(ready.report(), "warning", "path-too-long").fixes
+    assert fix.needs_administrator and "LongPathsEnabled" in fix.commands()[0]
 
 
 def test_a_long_path_is_no_error_in_a_prompt_that_is_set_up(ready):

@@ -13,6 +13,7 @@ from buildcheck.environment.facts.cuda import Cuda, Toolkit
 from buildcheck.environment.facts.host import Package
 from buildcheck.environment.facts.msvc import Msvc, VcvarsRun
 from buildcheck.environment.interpreter import Interpreter
+from buildcheck.knowledge import msvc as known_msvc
 from buildcheck.knowledge import torch as known_torch
 from buildcheck.project.model import Project
 from buildcheck.project.requirements import BuildRequirements
@@ -77,6 +78,13 @@ class Build:
         run = self.msvc.vcvars if self.cc.route == "vcvars" and self.cc.install else None
         return run if run and (run.cured_by or not run.worked) else None
 
+    @property
+    def autorun_breaks_vcvars(self) -> bool:
+        run, system = self.msvc.vcvars, self.facts.system
+        if run is None or run.worked or not (system and system.autorun_key):
+            return False
+        return any(map(known_msvc.AUTORUN_OUTPUT_AS_SCRIPT.search, run.complaints))
+
     def import_library(self, *, debug: bool) -> str:
         return f"python{self.python.release.replace('.', '')}{'_d' if debug else ''}.lib"
 
@@ -90,6 +98,10 @@ class Build:
     def torch(self) -> Package | None:
         """The installed torch, if the build uses it."""
         return self.facts.python.package(known_torch.NAME) if self.backend.uses_torch else None
+
+    @property
+    def torch_version(self) -> str:
+        return self.torch.version if self.torch else ""
 
     @property
     def torch_cuda(self) -> str:

@@ -28,6 +28,8 @@ class CompilerChoice:
     # The toolset that is asked for, and what asks.
     wanted: str = ""
     wanted_source: str = ""
+    # The platform toolset of an MSBuild project, if VCToolsVersion names a toolset of another family.
+    refused_by: str = ""
     # The name of the compiler that is not MSVC.
     other: str = ""
 

@@ -102,11 +102,17 @@ class CMake(Backend):
         if install is None:
             return choice
         wanted, source, toolset = self._msbuild_toolset(msvc, install)
-        choice = replace(choice, wanted=wanted, wanted_source=source)
+        choice = replace(choice, wanted=wanted, wanted_source=source, refused_by=self._refusing_family(install))
         if toolset is None:
             return choice
         compiler = toolset.compiler_for(target or self.facts.python.interpreter.arch, self.facts.settings.host_arch)
         return replace(choice, compiler=compiler, stl=toolset.stl)
+
+    def _refusing_family(self, install: VisualStudio) -> str:
+        fields, inherited = self.toolset_fields, self.facts.variable("VCToolsVersion")
+        family = fields.get("", "").lower().removesuffix("_xp") or known.own_family(install.version)
+        is_compared = inherited and family and family != "v140" and "version" not in fields
+        return family if is_compared and known.platform_toolset(inherited) != family else ""
 
     def _msbuild_toolset(self, msvc: Msvc, install: VisualStudio) -> tuple[str, str, Toolset | None]:
         fields, source = self.toolset_fields, "CMAKE_GENERATOR_TOOLSET"
@@ -114,6 +120,10 @@ class CMake(Backend):
             # A side-by-side name such as 14.39.17.9 stands for the toolset that starts with its first half.
             return version, source, install.toolset(version if version.count(".") < 3 else version.rsplit(".", 2)[0])
         family = fields.get("", "").lower().removesuffix("_xp")
+        # MSBuild takes every variable as a property, so a developer prompt's toolset carries over.
+        inherited = install.toolset(self.facts.variable("VCToolsVersion"))
+        if inherited and family in ("", known.platform_toolset(inherited.version)):
+            return inherited.version, "VCToolsVersion", inherited
         if family and family != known.platform_toolset(install.default_toolset):
             owners = msvc.installs if family == "v140" else (install,)
             toolsets = (toolset for owner in owners for toolset in owner.toolsets)
@@ -122,9 +132,6 @@ class CMake(Backend):
                 source,
                 next((each for each in toolsets if known.platform_toolset(each.version) == family), None),
             )
-        # MSBuild takes every variable as a property, so a developer prompt's toolset carries over.
-        if inherited := install.toolset(self.facts.variable("VCToolsVersion")):
-            return inherited.version, "VCToolsVersion", inherited
         return install.default_toolset, "", install.toolset(install.default_toolset or "14")
 
     @property
