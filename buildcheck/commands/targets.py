@@ -83,14 +83,14 @@ def _check(
     online: bool,
 ) -> Report:
     options = BuildOptions(is_isolated=request.is_isolated, config_settings=tuple(request.config_settings))
-    preflight = partial(_preflight, Preflight(machine, python), requirements, options)
+    preflight = partial(_preflight, preflight=Preflight(machine, python), requirements=requirements, options=options)
     with machine.scratch_folder() as scratch, PackageIndex(machine, request.settings) as index:
         installation = Installation(ReleaseContents(index, python, scratch), request, preflight, online=online)
         return diagnose(installation, f"{subject} with {python.executable}")
 
 
 def _preflight(
-    preflight: Preflight, requirements: BuildRequirements, options: BuildOptions, folder: str, is_users_own: bool
+    folder: str, is_users_own: bool, *, preflight: Preflight, requirements: BuildRequirements, options: BuildOptions
 ) -> tuple[Project, Report]:
     facts = preflight.facts(folder, options)
     project = facts.project or Project(folder)

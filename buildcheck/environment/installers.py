@@ -18,7 +18,7 @@ def installer_of(python: Interpreter | None, like: Distribution | None = None) -
     return "uv" if python and python.manager == "uv" else "pip"
 
 
-def installer_argv(installer: str, action: str, executable: str) -> tuple[str, ...]:
+def _installer_argv(installer: str, action: str, executable: str) -> tuple[str, ...]:
     """How a command of pip or uv starts. `action` is install or uninstall."""
     if installer == "uv":
         return ("uv", "pip", action, "--python", executable)
@@ -46,7 +46,7 @@ def install_command(
         return conda_command(python, specs, channel=like.channel if like else "", reinstall=reinstall)
     if like and not index_url:
         index_url = variant_index(like.key, like.version)
-    argv = list(installer_argv(installer, "install", python.command if python else "python"))
+    argv = list(_installer_argv(installer, "install", python.command if python else "python"))
     if reinstall:
         argv += ["--reinstall" if installer == "uv" else "--force-reinstall", "--no-deps"]
     argv += [*requirements, *options]
@@ -81,7 +81,7 @@ def uninstall_command(python: Interpreter | None, distributions: Sequence[Distri
         # Without --force-remove, conda also removes whatever depends on them.
         argv = ("conda", "remove", *_conda_prefix(python), "--force-remove", *map(conda_spec, names))
     else:
-        argv = (*installer_argv(installer, "uninstall", python.command if python else "python"), *names)
+        argv = (*_installer_argv(installer, "uninstall", python.command if python else "python"), *names)
     return ChangePackages(argv, uninstall=names, installer=installer)
 
 

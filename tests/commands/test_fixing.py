@@ -133,6 +133,8 @@ def test_a_locked_project_gets_its_tools_command(env, lock, tool):
     (env.root.parent / lock).touch()
     (action,) = env.fix(importing(env, "quill>1")).actions
     assert (action.steps[0].argv, env.versions()["quill"]) == ((tool, "add", "quill==1.1"), "1.0")
+    (without_a_plan,) = env.fix(importing(env, "quill>5")).actions
+    assert without_a_plan.steps[0].argv == (tool, "add", "quill>5")
 
 
 def half_install(env):

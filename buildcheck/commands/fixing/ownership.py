@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from buildcheck.commands.fixing.plan import Plan
+from collections.abc import Sequence
+
 from buildcheck.core import paths
+from buildcheck.core.findings import PackageChange
 from buildcheck.core.steps import ChangePackages, Run, Step
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.knowledge.lock_files import LOCK_TOOLS, PYPI_OPTION
@@ -31,20 +33,28 @@ def lock_file(machine: Machine, python: Interpreter) -> str:
     return next(filter(machine.is_file, (paths.join(folder, name) for folder in folders for name in LOCK_TOOLS)), "")
 
 
-def lock_tool_steps(lock: str, plan: Plan) -> tuple[Step, ...]:
+def lock_tool_steps(lock: str, steps: Sequence[Step], changes: Sequence[PackageChange] = ()) -> tuple[Step, ...]:
+    """The tool's commands for a plan's exact `changes` or, where there is no plan, for what a fix's `steps` ask."""
     tool = LOCK_TOOLS[paths.name(lock)]
-    is_conda = any(isinstance(step, ChangePackages) and step.installer == "conda" for step in plan.steps)
-    removed = [each.name for each in plan.changes if not each.new]
-    pins = [f"{each.name}=={each.new}" for each in plan.changes if each.new not in ("", each.old)]
-    steps: list[Step] = [
+    asked = [step for step in steps if isinstance(step, ChangePackages)]
+    if changes:
+        removed = [each.name for each in changes if not each.new]
+        added = [f"{each.name}=={each.new}" for each in changes if each.new not in ("", each.old)]
+        again = [each.name for each in changes if each.new == each.old]
+    else:
+        removed, again = [name for step in asked for name in step.uninstall], []
+        added = [requirement for step in asked for requirement in step.install]
+    if any(word.startswith("-") for word in (*removed, *added)):
+        return ()
+    is_conda = any(step.installer == "conda" for step in asked)
+    commands: list[Step] = [
         Run((*(word for word in command if not (is_conda and word == PYPI_OPTION)), *words))
-        for command, words in ((tool.remove, removed), (tool.add, pins))
+        for command, words in ((tool.remove, removed), (tool.add, added))
         if words
     ]
-    again = [each.name for each in plan.changes if each.new == each.old]
     if again and not tool.reinstall:  # The same release again leaves the lock true, so pip's command will do.
-        return (*steps, *(step for step in plan.steps if isinstance(step, ChangePackages) and step.install))
+        return (*commands, *(step for step in asked if step.install))
     if again:
         options = [word for name in again for word in (tool.reinstall_option, name) if tool.reinstall_option]
-        steps.append(Run((*tool.reinstall, *options)))
-    return tuple(steps)
+        commands.append(Run((*tool.reinstall, *options)))
+    return tuple(commands)

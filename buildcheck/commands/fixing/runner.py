@@ -102,6 +102,9 @@ class _Runner:
             raise _Stop
         with progress.shown("working out a plan"):
             plans, refusals = self._plans(finding)
+        if lock := lock_file(self._machine, self._python):
+            self._actions.append(_left_to_its_tool(lock, finding, plans))
+            return
         if not plans:
             self._actions += refusals
         attempts = 0
@@ -143,9 +146,6 @@ class _Runner:
 
     def _attempt(self, finding: Finding, plan: Plan) -> Action:
         planned = Action(plan.summary, "planned", plan.changes, steps=plan.steps)
-        if lock := lock_file(self._machine, self._python):
-            detail = f"{lock} decides what is installed here, so make the change with its tool:"
-            return replace(planned, detail=detail, steps=lock_tool_steps(lock, plan))
         if not self._console.can_consent:
             return replace(planned, detail="there is no terminal to ask at. --yes applies it, or run:")
         if not self._console.consents_to(replace(planned, steps=())):
@@ -220,6 +220,13 @@ class _Runner:
         if not outcomes and any(each.reaches("warning") for each in report.findings):
             return f"No fix above is one for this environment's packages, so nothing was changed: {state}."
         return f"Nothing was changed: {state}."
+
+
+def _left_to_its_tool(lock: str, finding: Finding, plans: list[Plan]) -> Action:
+    best = plans[0] if plans else next(filter(is_applicable, finding.fixes))
+    changes = plans[0].changes if plans else ()
+    detail = f"{lock} decides what is installed here, so make the change with its tool:"
+    return Action(best.summary, "planned", changes, detail=detail, steps=lock_tool_steps(lock, best.steps, changes))
 
 
 def _faults(findings: Iterable[Finding]) -> set[Fault]:

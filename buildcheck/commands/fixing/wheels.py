@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -20,7 +20,6 @@ from buildcheck.core.steps import ChangePackages, Step
 from buildcheck.core.wording import shortened
 from buildcheck.environment.distributions import Distribution, canonical_name, recorded_files
 from buildcheck.environment.index.metadata import applies
-from buildcheck.environment.index.releases import ReleaseFile
 from buildcheck.environment.installers import install_command, uninstall_command
 from buildcheck.environment.targets.arguments import RequestReader
 from buildcheck.knowledge.package_sources import variant_index
@@ -53,13 +52,9 @@ def wheel_plans(
     limits = (each.requirement for each in RequestReader(installed.machine, supply.settings).request.constraints)
     goal = Goal(wishes, removed, [each for each in limits if applies(each, installed.python)], frozenset(obstacles))
     goals = [goal, replace(goal, takes_newest=True)] if any(step.upgrade for step in steps) else [goal]
-    plans = [
-        WheelPlan(installed, supply, Solver(installed, supply, each).solve(), goal=goal, site=site) for each in goals
-    ]
+    plans = [WheelPlan(Solver(installed, supply, each), summary, site) for each in goals]
     if not plans[0].changes:
         raise NoPlan("all that it asks for is installed")
-    for plan in plans:
-        plan.summary = summary
     return list({plan.changes: plan for plan in plans}.values())
 
 
@@ -100,15 +95,9 @@ def _why_fixed(installed: InstalledPackages, distribution: Distribution, site: s
 
 
 class WheelPlan(Plan):
-    def __init__(
-        self,
-        installed: InstalledPackages,
-        supply: WheelSupply,
-        wheels: Mapping[str, ReleaseFile],
-        *,
-        goal: Goal,
-        site: str,
-    ) -> None:
+    def __init__(self, solver: Solver, summary: str, site: str) -> None:
+        installed, supply, goal, wheels = solver.installed, solver.supply, solver.goal, solver.solve()
+        self.summary = summary
         self._installed, self._supply, self._wheels, self._goal, self._site = installed, supply, wheels, goal, site
         self._machine, self._python = installed.machine, installed.python
         self._old = {name: each for name in (*sorted(goal.removed), *wheels) if (each := installed.named(name))}
