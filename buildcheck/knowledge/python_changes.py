@@ -33,3 +33,13 @@ LIBRARY = {
     "getargspec": "3.11",
     **dict.fromkeys(("Str", "Num", "NameConstant", "get_loader", "find_loader"), "3.14"),
 }
+
+
+# Packages that bring a module to older Pythons, with the Python that has it.
+BACKPORTS = {
+    "backports-zoneinfo": "3.9",
+    "pickle5": "3.8",
+    "typed-ast": "3.8",
+    "backports-lzma": "3.3",
+    "pysha3": "3.6",
+}

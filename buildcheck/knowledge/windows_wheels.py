@@ -42,8 +42,8 @@ _WITH_SOURCE = _names("""
     psycopg2 pyarrow pyaudio pybase64 pycairo pycares pycocotools pycryptodome pycryptodomex pycurl pygame-ce pymongo
     pymssql pymupdf pynacl pyodbc pyproj pyqt5 pyqt5-sip pyqt6 pyqt6-sip pyreadstat pywavelets pywinpty pyyaml pyzmq
     rapidfuzz rasterio regex reportlab rpds-py ruamel-yaml-clib safetensors scikit-image sentencepiece shap shapely soxr
-    spacy srsly statsmodels sudachipy ta-lib tables thinc tiktoken tokenizers tornado ujson watchfiles wordcloud
-    wxpython xmlsec xxhash yarl zope-interface zstandard
+    spacy srsly statsmodels stringzilla sudachipy ta-lib tables thinc tiktoken tokenizers tornado ujson watchfiles
+    wordcloud wxpython xmlsec xxhash yarl zope-interface zstandard
 """)
 # These have no source release, so an installer that finds no wheel finds nothing.
 _WITHOUT_SOURCE = _names("""

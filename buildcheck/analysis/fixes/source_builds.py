@@ -68,6 +68,9 @@ def _other_python(package: Package, log: LogContext) -> list[Fix]:
         release, purpose = f"3.{known}", f"the newest that {package.label} has a wheel for"
     elif like.free_threaded:
         release, purpose = f"3.{minor}", "the one that is not free-threaded"
+    elif minor <= WIDELY_SUPPORTED_PYTHON and re.search(r"==|<|~=", package.specifier or "") and package.version:
+        # An old release of unknown age.
+        return [Fix("find the Python that it has a wheel for", (Run(("buildcheck", "env", package.requirement)),))]
     else:
         is_old = minor < WIDELY_SUPPORTED_PYTHON - 2
         release = f"3.{WIDELY_SUPPORTED_PYTHON if is_old else min(minor - 1, WIDELY_SUPPORTED_PYTHON)}"

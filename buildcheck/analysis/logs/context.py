@@ -51,7 +51,7 @@ _FACTS = {
     "poetry": (r"(pypoetry|problem with poetry)",),
     "conda": (r"conda3?[\\/]{1,2}(envs)", r"miniforge3[\\/]{1,2}(envs)"),
     "source_asked_for": (r"(--no-binary)[ =]",),
-    "offline": (r"after connection broken by '(\w{1,40})", r"Could not (fetch) URL"),
+    "offline": (r"after connection broken by '(\w{1,40})", r"Could not (fetch) URL [^\n]{1,300}(?:ssl|onnection)"),
     "mingw_python": (
         r"(?:mingw|ucrt|clang)(?:64|32)[\\/]{1,2}(lib)[\\/]{1,2}python3",
         r"msys(?:64|32)[\\/]{1,2}\w{1,10}[\\/]{1,2}(bin)[\\/]{1,2}python",

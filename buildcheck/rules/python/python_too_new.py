@@ -29,6 +29,7 @@ from buildcheck.analysis.logs.matching import (
 from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
+from buildcheck.core.steps import Snippet
 from buildcheck.core.versions import numbers
 from buildcheck.core.wording import first_of, listed
 from buildcheck.environment.installers import install_command
@@ -80,9 +81,15 @@ def _ways_to_wheels(installation: Installation, missing: list[MissingWheel]) -> 
     nearest = {each.name: each.nearest for each in found if each.nearest}
     if len(nearest) == len(found) and installation.repinned is not None:
         fixes.append(ask_for(installation, installation.repinned, "the nearest with a wheel for this Python"))
-    common = set.intersection(*(set(each.pythons) for each in found))
+    with_wheels = [set(each.pythons) for each in found if each.pythons]
+    common = set.intersection(*with_wheels) if with_wheels else set()
     if older := [release for release in common if numbers(release) <= python.version[:2]]:
-        fixes.append(use_python(max(older, key=numbers), python, "the newest with a wheel for what was asked for"))
+        fix = use_python(max(older, key=numbers), python, "the newest with a wheel for what was asked for")
+        still_built = [each for each in missing if each.alternatives and not each.alternatives.pythons]
+        labels = listed(each.label for each in still_built)
+        for build in build_anyway(still_built):
+            fix = fix.then(build, f"{fix.summary}; {labels} has none, so {build.summary}")
+        fixes.append(fix)
     if all(each.other_architecture for each in found):
         fixes.append(use_python(python.release, python, "which has the wheels", found[0].other_architecture))
     if nearest and not fixes:
@@ -96,6 +103,10 @@ def built_for_want_of_a_wheel(package: Package, log: LogContext) -> Cause | None
     package = outer if outer and not outer.origin and windows_wheels.has_wheels(outer.key) else package
     if package.origin or log["source_asked_for"]:
         return None
+    if added := python_changes.BACKPORTS.get(package.key):
+        marker = Snippet(f'{package.name}; python_version < "{added}"')
+        fix = Fix("leave it out; if the requirement is yours, write", (marker,))
+        return Cause("python-too-new", package.name, f"{package.name} is only for Pythons before {added}", [fix])
     found = log.wheels_of(package)
     if not (found.is_python_too_new if found else _lacks_its_usual_wheel(package, log)):
         return None
@@ -112,7 +123,7 @@ def _lacks_its_usual_wheel(package: Package, log: LogContext) -> bool:
     return windows_wheels.has_wheels(package.key)
 
 
-@log_pattern(r"Could not find a version that satisfies the requirement (\w[\w.-]{0,80})([^\s(]{0,80})")
+@log_pattern(r"Could not find a version that satisfies the requirement (\w[\w.-]{0,80})([^\s(;]{0,80})")
 def no_release_fits(match: Match, log: LogContext) -> Cause | None:
     """pip lists the releases that it could have taken."""
     package = log.asked_for(*match.groups)
@@ -192,6 +203,8 @@ def outdated_api(error: Diagnostic, log: LogContext) -> Cause | None:
         for pattern, since in table.items():
             if (found := re.search(rf"(?<![A-Za-z0-9])(?:{pattern})(?![A-Za-z0-9_])", text)) and _has_come(since, log):
                 return _outdated(f"it uses {found[0]}, which Python {since} removed or changed", since, log, in_c=True)
+    if log.dependency and error.code in ("C2065", "LNK2001") and (found := re.search(r"\b_Py[A-Z]\w+", text)):
+        return _outdated(f"it uses {found[0]}, which is private, and which this Python lacks", "3", log)
     is_generated = re.search(r"Cython|\.pyx|\(\d{4,}", error.match.before + error.match.lead)
     if error.code == "C2105" and is_generated and _has_come("3.10", log):
         return _outdated("old Cython's code counts with Py_REFCNT(), which Python 3.10 forbade", "3.10", log, in_c=True)
@@ -240,7 +253,7 @@ def python_refused(match: Match, log: LogContext) -> Cause | None:
 
 @log_pattern(r"SyntaxError: (Missing parentheses in call to 'print')", r"^KeyError: '__version__'")
 def setup_script_outdated(match: Match, log: LogContext) -> Cause | None:
-    if not (match.is_in_build_script and log.package):
+    if not (match.is_in_build_script and (log.package or log["isolated"])):
         return None
     if match.name:
         return _outdated("its setup.py was written for Python 2", "3", log)

@@ -37,6 +37,7 @@ _HARMLESS = re.compile(
     r"pip's dependency resolver|Exception ignored|Error in atexit|Error processing line \d+ of|ERROR: Failed cleaning"
     r"|ERROR: [\w.-]+ \S+ (?:has requirement|requires) |Error checking compiler|not a git repository|No names found"
     r"|(?i:^error: (?:0|true|false|none|null)$)|--- Logging error|Error in sys\.excepthook"
+    r"|has no attribute 'prepare_metadata_for_build_\w+'$"
 )
 # What differs between two runs that failed alike.
 _INCIDENTAL = re.compile(r"\S*[\\/]|0x[0-9a-fA-F]+|\d+")
