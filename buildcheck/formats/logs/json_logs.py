@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 _START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]{1,100}"\s*:|(?:\[\s*)?"[^\n]*\\n)')
 # The closing quote is optional, for a string that was cut short.
 _STRING = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"?(\s*:)?')
+_JSON_LINE = re.compile(rb'[\xef\xbb\xbf \t]*(?:\[?["{]|[][{},]+\s*$)')
 _CELL_SOURCE = re.compile(rb'\s*"source": \[\s*$')
 _LONGEST_LINE = 1 << 20
 
@@ -42,7 +43,7 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 def _text_of(line: bytes) -> bytes:
     """Its strings that hold a line end, or else its longest. A line that is not JSON is left as it is."""
-    if not line.lstrip(b"\xef\xbb\xbf \t").startswith((b'"', b"{", b"[{", b'["')):
+    if not _JSON_LINE.match(line):
         return line
     values = [text for text, colon in _STRING.findall(line.rstrip()) if not colon]
     chosen = [text for text in values if b"\\n" in text] or [max(values, key=len, default=b"")]
