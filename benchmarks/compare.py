@@ -115,7 +115,7 @@ def package_files(name: str, needs: str) -> dict[str, object]:
 
 
 def environment(more: Sequence[str], scratch: Path) -> Path:
-    """A data-science environment for Windows, as one that was copied from there. `more` comes without dependencies."""
+    """A data-science environment, as if copied from Windows. `more` comes without its dependencies."""
     for folder in (windows_site(*DATA_SCIENCE), *(windows_site(pin, dependencies=False) for pin in more)):
         target = scratch / "Lib" / "site-packages"
         shutil.copytree(

@@ -74,16 +74,18 @@ def _with_damage(result: InspectionResult, changed: list[Distribution]) -> list[
         return list(result.findings)
     from buildcheck.rules.packages.install_damaged import damage_finding
 
-    findings, context = list(result.findings), result.context
+    def files_of(finding: Finding) -> set[str]:
+        return set(finding.subject.lower().split(", "))
+
+    context, damages, lost = result.context, [], set[str]()
+    named = {name for finding in result.findings if finding.severity == "error" for name in files_of(finding)}
     for damage in filter(None, (damage_finding(context.machine, context.python, each) for each in changed)):
-        lost = {paths.name(location.file).lower() for location in damage.locations}
-        about_them = [each for each in findings if lost.issuperset(each.subject.lower().split(", "))]
-        named = {name for each in about_them if each.severity == "error" for name in each.subject.lower().split(", ")}
-        if damage.severity != "error":
-            findings.append(damage)
-        elif named != lost:
-            findings = [damage, *(each for each in findings if each not in about_them)]
-    return findings
+        files = {paths.name(location.file).lower() for location in damage.locations}
+        if not files <= named:
+            damages.append(damage)
+            if damage.severity == "error":
+                lost |= files - named
+    return [*damages, *(finding for finding in result.findings if not files_of(finding) <= lost)]
 
 
 def _target_python(machine: Machine, inputs: list[Input], options: InspectOptions, is_live: bool) -> Interpreter | None:

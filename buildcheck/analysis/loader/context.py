@@ -20,6 +20,7 @@ from buildcheck.formats.pe.image import Image, Symbol
 from buildcheck.formats.pe.resources import file_version
 
 _MAX_SOURCE_FILES = 5000
+_MODULE_LOADERS = ("spec_from_file_location", "ExtensionFileLoader", "load_dynamic")
 
 
 class LoadContext:
@@ -49,6 +50,7 @@ class LoadContext:
         self.file_version = cache(partial(file_version, self.machine))
         self.is_site = cache(partial(is_site, self.machine))
         self._is_package = cache(partial(is_package, self.machine))
+        self.loads_files = cache(self._loads_files)
         self._python_files: dict[str, list[str]] = {}
         self._copies = Copies(layout, system, python, places, are_all_given=self.is_environment)
 
@@ -99,6 +101,11 @@ class LoadContext:
             )
             self._python_files[place.top] = list(islice(files, _MAX_SOURCE_FILES))
         return self._python_files[place.top]
+
+    def _loads_files(self, source: str) -> bool:
+        """Whether the code opens a library or a module by its path."""
+        text = self.sources.text(source)
+        return self.sources.mentions_loading(source) or any(word in text for word in _MODULE_LOADERS)
 
     def namesakes(self, path: str, dll: str = "") -> list[str]:
         """The given files with this file's name, or else with the name `dll`; those closest to it first."""

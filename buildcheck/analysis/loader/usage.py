@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from buildcheck.analysis.loader.context import LoadContext
     from buildcheck.analysis.loader.packages import PackageLocation
 
-_LOADS_A_MODULE = ("spec_from_file_location", "ExtensionFileLoader", "load_dynamic")
 # What code adds to a library's name for one system: libfoo-64, foo_x64, foo-1.2, foo-release.
 _DECORATED = re.compile(r"(?:lib_?)?(.{2,}?)(?:[-_.]?(?:x64|x86_64|amd64|windows|win64|64bit|release|py)|[-_.]?\d)*")
 _IMPORTS_CTYPES = re.compile(r"(?:import|from) (?:ctypes|cffi)\b")
@@ -82,20 +81,17 @@ def _distribution_has_modules(context: LoadContext, path: str) -> bool:
 
 def is_loaded_by_path(context: LoadContext, path: str) -> bool:
     """Whether the package opens this .pyd itself, so that neither its name nor its init function's need fit."""
-    sources, stem = context.sources, module_name(path).stem
+    sources, stem, name = context.sources, module_name(path).stem, plain_name(path)
     files = _sources(context, path)
-    naming = [file for file in files if plain_name(path) in sources.text(file).lower()]
-
-    def loads_it(file: str) -> bool:
-        text = sources.text(file)
-        if not (sources.mentions_loading(file) or any(word in text for word in _LOADS_A_MODULE)):
-            return False
-        return file in naming or "*.pyd" in text or (bool(naming) and (".pyd" in text or "EXTENSION_SUFFIXES" in text))
-
+    loaders = [sources.text(file).lower() for file in files if context.loads_files(file)]
+    if not any(name in text or ".pyd" in text or "extension_suffixes" in text for text in loaders):
+        return False
+    if not (any("*.pyd" in text for text in loaders) or any(name in sources.text(file).lower() for file in files)):
+        return False
     if context.layout.file_in(paths.parent(path), f"{stem}.py"):  # An import of that name means this file.
-        return any(map(loads_it, files))
-    trees = (sources.tree(file) for file in naming if stem in sources.text(file))
-    return any(map(loads_it, files)) and not any(tree and import_statements(tree, stem) for tree in trees)
+        return True
+    trees = (sources.tree(file) for file in files if stem in sources.text(file))
+    return not any(tree and import_statements(tree, stem) for tree in trees)
 
 
 def is_leftover(context: LoadContext, path: str) -> bool:
