@@ -64,3 +64,9 @@ def test_settings_page_is_valid_and_names_every_key(tmp_path, monkeypatch):
     monkeypatch.chdir(write_files(tmp_path, {"pyproject.toml": blocks(page, "toml")[0]}))
     assert parse_command("env", [], False).backend == "torch"
     assert [key for key in KEYS if f"`{key}`" not in page] == []
+
+
+def test_the_rule_that_the_architecture_page_shows_is_the_real_one():
+    (example,) = blocks((PROJECT / "docs/architecture.md").read_text(encoding="utf-8"), "python")
+    source = (PROJECT / "buildcheck/rules/system/disk_full.py").read_text(encoding="utf-8")
+    assert [part for part in example.split("\n\n") if part.strip() not in source] == []
