@@ -62,6 +62,7 @@ class Brancher(Generic[Value]):
         passed: list[Guard] = []
         possible: list[tuple[list[Guard], Callable[[], Flow]]] = []
         for judge, run in (*branches, Branch(None, lambda: Flow.ON)):
+            self._description.spend(len(passed) // 20)
             with self._description.under(*passed):
                 verdict = judge() if judge else None
             if verdict is None or verdict.truth is not False:

@@ -47,6 +47,8 @@ def _admits_from(allowed: str, version: str) -> bool:
 
 
 def read_crate(description: Description, manifest: str) -> None:
+    if not description.may_open(manifest):
+        return
     workspace_file, workspace = _workspace(description, manifest)
     # rustup fetches the toolchain that such a file names.
     is_pinned = any(
@@ -68,12 +70,15 @@ def read_crate(description: Description, manifest: str) -> None:
             )
         for name, own in _dependencies(crate):
             shared = workspace.table("dependencies", name) if own.get("workspace") else Table()
+            below = own.text("path") or shared.text("path")
+            if not (below or name in CRATE_NEEDS) or len(pending) > _MOST_CRATES:
+                continue
             at = Location(path, crate.line_of(f"\n{name}") + 1)
-            if below := own.text("path") or shared.text("path"):
+            if below:
                 folder = paths.join(paths.parent(path if own.text("path") else workspace_file), below)
                 description.reads(folder, at)
                 pending.append(paths.join(folder, "Cargo.toml"))
-            elif name in CRATE_NEEDS and BUNDLING_FEATURES.isdisjoint(own.texts("features") + shared.texts("features")):
+            elif BUNDLING_FEATURES.isdisjoint(own.texts("features") + shared.texts("features")):
                 # One of the project's own features may turn bundling on.
                 may_bundle = any(f"{name}/{feature}" in crate.source for feature in BUNDLING_FEATURES)
                 description.require(description.new_need(*CRATE_NEEDS[name], at), is_certain=not may_bundle)

@@ -17,6 +17,7 @@ from buildcheck.core.wording import shortened
 from buildcheck.formats.toml import Table, TomlError, parse_toml
 from buildcheck.knowledge.native_libraries import library_with_header
 from buildcheck.machine.base import Machine
+from buildcheck.project.folders import is_on_another_server
 from buildcheck.project.model import Bound, ConfigureStep, Need, Refusal
 from buildcheck.project.options import BuildOptions
 from buildcheck.project.setup_script.model import BuildHost
@@ -127,7 +128,7 @@ class Description:
         return [value for name, value in self.options.config_settings if name == key]
 
     def has(self, name: str) -> bool:
-        return self.machine.is_file(self.path(name))
+        return self.is_file(self.path(name))
 
     @cached_property
     def files(self) -> list[str]:
@@ -159,11 +160,20 @@ class Description:
     def path(self, *parts: str) -> str:
         return paths.join(self.folder, *parts)
 
+    def may_open(self, path: str) -> bool:
+        return not is_on_another_server(path, self.folder)
+
+    def is_file(self, path: str) -> bool:
+        return self.may_open(path) and self.machine.is_file(path)
+
     def relative(self, path: str) -> str:
         return (paths.relative(path, self.folder) or path).replace("\\", "/")
 
     def read(self, path: str) -> str | None:
         """None for a file that is absent, or that is noted as unread."""
+        if not self.may_open(path):
+            self.not_followed(path, "is on another computer")
+            return None
         text = self.machine.read_text(path, MAX_BUILD_FILE_BYTES + 1)
         if text is None and self.machine.is_file(path):
             self.not_followed(path, "cannot be read")

@@ -24,6 +24,7 @@ _OF_OTHER_PROJECTS = """
 _PLATFORM_WORDS = frozenset(_OTHER_PLATFORMS.split())
 _SIDE_FOLDERS = frozenset(_BESIDE_THE_BUILD.split() + _OF_OTHER_PROJECTS.split())
 _WINDOWS_WORDS = frozenset(("win", "win32", "win64", "windows", "msvc"))
+_SERVER = re.compile(r"[\\/]{2}(?:\?[\\/]UNC[\\/])?([^\\/]+)")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z][A-Z0-9]*(?![a-z])")
 
 
@@ -33,6 +34,12 @@ def _parts(relative_path: str) -> list[str]:
 
 def _words(name: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(name)}
+
+
+def is_on_another_server(path: str, trusted: str) -> bool:
+    """Windows signs in to any server whose path is opened, so a project's files must not choose one."""
+    server = _SERVER.match(path)
+    return server is not None and server[1].lower() not in map(str.lower, _SERVER.findall(trusted))
 
 
 def has_native_sources(files: Iterable[str]) -> bool:

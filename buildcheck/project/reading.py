@@ -13,10 +13,11 @@ from buildcheck.project.description import Description
 from buildcheck.project.folders import COMPILED_SUFFIXES
 from buildcheck.project.lookups import CUDNN, is_fetched
 from buildcheck.project.model import HeldFile, Need, Project
-from buildcheck.project.source_needs import SourceNeeds, checkout_root
+from buildcheck.project.source_needs import HAS_OWN_COPY, SourceNeeds, checkout_root
 from buildcheck.project.tree import Tree
 
 _BUILD_FOLDERS = ("build/", "_skbuild/", "out/")
+_MOST_NEEDS = 200
 _MOST_MODULES = 500
 
 
@@ -85,11 +86,10 @@ def _own_needs(description: Description, needs: Iterable[Need]) -> list[Need]:
         key = (need.kind, need.name, need.wanted if need.kind == "library" else "")
         if key not in distinct or need.is_certain > distinct[key].is_certain:
             distinct[key] = need
-    note = "The project has a copy of its own, which the build may use."
     return [
-        replace(need, is_certain=False, note=note)
+        replace(need, is_certain=False, note=HAS_OWN_COPY)
         if need.kind == "library" and need.name in description.bundled
         else need
-        for need in distinct.values()
+        for need in sorted(distinct.values(), key=lambda need: not need.is_certain)[:_MOST_NEEDS]
         if not is_fetched(description, need)
     ]

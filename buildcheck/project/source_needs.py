@@ -9,14 +9,18 @@ from functools import cached_property
 
 from buildcheck.core import paths
 from buildcheck.core.findings import Location
+from buildcheck.core.progress import working_on
 from buildcheck.knowledge.headers_and_libraries import CUDA_RUNTIME, SDK_HEADERS, TOOLSET_HEADERS
 from buildcheck.knowledge.native_libraries import library_called, library_with_header
 from buildcheck.project.compilation import Compilation
 from buildcheck.project.description import Description
+from buildcheck.project.folders import is_beside_the_build
 from buildcheck.project.model import Need
 from buildcheck.project.targets import Target
 from buildcheck.project.tree import Tree
 
+HAS_OWN_COPY = "The project has a copy of its own, which the build may use."
+_MOST_SUBMODULES = 300
 _CYTHON_HEADER = re.compile(r"""(?m)^cdef +extern +from +["']<?([^"'<>\n]+)>?["']""")
 _CYTHON_IMPORT = re.compile(r"""(?m)^(?:from +([\w.]+) +cimport|cimport +([\w.]+)|include +["']([^"'\n]+)["'])""")
 _SWIG_HEADER = re.compile(r"""(?m)^#include *[<"]([^>"\n]+)[>"]""")
@@ -31,6 +35,7 @@ _SUPPLIED_HEADER = re.compile(
 class SourceNeeds:
     def __init__(self, description: Description, tree: Tree) -> None:
         self._description, self._tree = description, tree
+        self._unresolved_of: dict[Target, list[tuple[str, Location]]] = {}
 
     def libraries(self) -> Iterator[Need]:
         for target in self._description.extensions:
@@ -43,17 +48,31 @@ class SourceNeeds:
                 yield from (replace(need, is_certain=False) for need in self._headers(target))
 
     def _headers(self, target: Target) -> Iterator[Need]:
+        description = self._description
         for header, at in self._unresolved(target):
+            library = library_with_header(header)
             # With a toolkit there, nvcc's faults are none of this build's: it only needs the headers.
-            if (
-                CUDA_RUNTIME.fullmatch(header)
-                and self._description.host.cuda_home == ""
-                and not self._tree.ending_in(header)
-            ):
-                self._description.compiles_cuda(at, is_certain=target.is_extension and not target.doubt)
-            elif (library := library_with_header(header)) and not self._tree.ending_in(header):
-                need = self._description.new_need("header", library.name, at, target.include_folders)
-                yield self._qualified(replace(need, wanted=header), target, "include_folders")
+            lacks_cuda = CUDA_RUNTIME.fullmatch(header) and description.host.cuda_home == ""
+            if not (library or lacks_cuda):
+                continue
+            copies = self._tree.ending_in(header)
+            if any(self._may_use(target, copy) for copy in copies):
+                continue
+            if library:
+                need = replace(description.new_need("header", library.name, at, target.include_folders), wanted=header)
+                need = self._qualified(need, target, "include_folders")
+                yield replace(need, is_certain=False, note=HAS_OWN_COPY) if copies else need
+            else:
+                description.compiles_cuda(at, is_certain=target.is_extension and not (target.doubt or copies))
+
+    def _may_use(self, target: Target, header: str) -> bool:
+        """Whether a header of the project's is among the target's own folders, or those of bundled libraries."""
+
+        def top_folder(path: str) -> str:
+            return self._description.relative(path).partition("/")[0].lower()
+
+        used = (*target.sources, *target.possible_sources, *target.include_folders)
+        return is_beside_the_build(self._description.relative(header)) or top_folder(header) in map(top_folder, used)
 
     def _linked(self, target: Target) -> Iterator[Need]:
         for name, at in target.libraries:
@@ -70,15 +89,24 @@ class SourceNeeds:
             need = replace(need, folders=(*need.folders, *description.named_folders), is_searched_for=True)
         if description.fetches:
             return replace(need, is_certain=False, note="setup.py downloads something, which may be this.")
-        if any(
-            path.lower().endswith(_ARCHIVES) and need.name.removeprefix("lib") in paths.name(path).lower()
-            for path in description.files
-        ):
+        if need.name.removeprefix("lib") in self._archive_names:
             return replace(need, is_certain=False, note="The project has an archive of it, which the build may unpack.")
         return need
 
-    def _unresolved(self, target: Target) -> Iterator[tuple[str, Location]]:
+    @cached_property
+    def _archive_names(self) -> str:
+        return " ".join(
+            paths.name(path).lower() for path in self._description.files if path.lower().endswith(_ARCHIVES)
+        )
+
+    def _unresolved(self, target: Target) -> list[tuple[str, Location]]:
         """The headers that the target is sure to include, and that are in none of its folders."""
+        if target not in self._unresolved_of:
+            working_on(f"reading the sources of {target.label}")
+            self._unresolved_of[target] = list(self._find_unresolved(target))
+        return self._unresolved_of[target]
+
+    def _find_unresolved(self, target: Target) -> Iterator[tuple[str, Location]]:
         compilation = Compilation(self._tree, target)
         for path, reading in compilation.certain.items():
             for include in reading.includes:
@@ -151,7 +179,9 @@ class SourceNeeds:
             return []
         root = root or self._description.folder
         named = _SUBMODULE_PATH.findall(self._description.read(paths.join(root, ".gitmodules")) or "")
-        folders = (paths.join(root, name) for name in dict.fromkeys(named))
+        folders = filter(
+            self._description.may_open, (paths.join(root, name) for name in dict.fromkeys(named[:_MOST_SUBMODULES]))
+        )
         return [folder for folder in folders if all(entry.name == ".git" for entry in machine.entries(folder))]
 
 

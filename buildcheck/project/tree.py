@@ -14,7 +14,7 @@ from buildcheck.knowledge.msvc_macros import MSVC_MACROS, Macro
 from buildcheck.knowledge.portability import header_kind
 from buildcheck.machine.base import MAX_TEXT_BYTES, Entry, Machine
 from buildcheck.machine.text import decode
-from buildcheck.project.folders import COMPILED_SUFFIXES, SOURCE_SUFFIXES
+from buildcheck.project.folders import COMPILED_SUFFIXES, SOURCE_SUFFIXES, is_on_another_server
 
 DATABASE = "compile_commands.json"
 BUILD_FILES = ("setup.py", "pyproject.toml", "CMakeLists.txt", "meson.build", DATABASE)
@@ -102,6 +102,8 @@ class Tree:
 
     def find(self, folder: str, relative_path: str) -> str | None:
         """A file as the disk spells it, whatever the letter case asked for."""
+        if is_on_another_server(folder, self.root):
+            return None
         for part in relative_path.replace("\\", "/").split("/"):
             if part in ("", ".", ".."):
                 folder = paths.join(folder, part)

@@ -243,3 +243,21 @@ class TestSources:
     def test_a_refusal_of_windows(self):
         project = extension(before="if sys.platform == 'win32':\n    sys.exit('Linux only')", compiler=False)
         assert project.found() == [("error", "windows-unsupported", "quill")]
+
+
+@pytest.mark.parametrize(
+    "project",
+    [
+        lambda: cmake("add_subdirectory(//far/a)\ninclude(//far/a/b.cmake)\nfind_package(ZLIB REQUIRED HINTS //far/z)"),
+        lambda: cmake("", {".gitmodules": "path = //far/a"}, "[tool.scikit-build]\ncmake.source-dir = '//far/a'"),
+        lambda: extension("include_dirs=['//far/z']", "#include <zlib.h>\n" + MODULE),
+        lambda: Checkout({"Cargo.toml": "[dependencies]\na = { path = '//far/a' }"}),
+        lambda: Checkout({"meson.build": "subdir('//far/a')"}),
+    ],
+)
+def test_a_server_that_only_the_project_names_is_never_opened(project, monkeypatch):
+    checkout, opened = project(), []
+    locate = checkout.machine._key
+    monkeypatch.setattr(checkout.machine, "_key", lambda path: opened.append(path) or locate(path))
+    checkout.check()
+    assert opened and not [path for path in opened if "far" in path]

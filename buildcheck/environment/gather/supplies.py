@@ -16,6 +16,7 @@ from buildcheck.knowledge.build_tools import Tool, tool_named
 from buildcheck.knowledge.native_libraries import Library, library_called
 from buildcheck.machine.base import Machine
 from buildcheck.project.cmake.arguments import split_options
+from buildcheck.project.folders import is_on_another_server
 from buildcheck.project.model import Need, Project
 from buildcheck.project.targets import option_values
 
@@ -55,6 +56,7 @@ class SupplySearch:
         self._path = [each for each in distinct(facts.settings.path) if each not in facts.settings.absent_path_folders]
         homes = distinct([self._python.prefix, self._python.base_prefix])
         self._python_prefixes = [*homes, *(paths.join(home, "Library") for home in homes)]
+        self._named_by_user = " ".join([machine.cwd, *machine.environment.values()])
         self._found: dict[Need, Supply] = {}
 
     def supplies(self, project: Project) -> Supplies:
@@ -68,10 +70,12 @@ class SupplySearch:
 
     def lacks(self, need: Need) -> bool:
         supply = self._supply(need)
-        return not (supply.is_reachable if need.kind == "tool" else supply.path)
+        return not (supply.is_reachable or (supply.path and need.kind != "tool"))
 
     def _supply(self, need: Need) -> Supply:
         need = replace(need, file="", line=0)
+        if any(is_on_another_server(folder, self._named_by_user) for folder in need.folders):
+            return Supply(is_reachable=True)  # It is given the benefit of the doubt.
         if need not in self._found:
             finders = {"tool": self._tool, "header": self._file, "library": self._library, "package": self._package}
             self._found[need] = finders[need.kind](need) if need.kind in finders else Supply()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -70,7 +71,7 @@ def judge(
     ]
 
     def attempt(answers: dict[str, str]) -> _Evaluation:
-        return _Evaluation(tokens, variables, description, targets, variables.absent | answers)
+        return _Evaluation(tokens, variables, description, targets, ChainMap(answers, variables.absent))
 
     first = attempt({})
     outcomes = [(wanted, attempt(answers).truth) for wanted, answers in _questions(first, variables, description, at)]
@@ -107,7 +108,7 @@ class _Evaluation:
         variables: Variables,
         description: Description,
         targets: Mapping[str, bool],
-        answers: dict[str, str],
+        answers: Mapping[str, str],
     ) -> None:
         self._pending = tokens[::-1]
         self._variables, self._description, self._targets, self._answers = variables, description, targets, answers
@@ -137,7 +138,9 @@ class _Evaluation:
             joins.append(both if self._take().text == "AND" else either)
             truths.append(self._test())
         while joins:
-            paired = [join(left, right) for join, left, right in zip(joins[::2], truths[::2], truths[1::2], strict=False)]
+            paired = [
+                join(left, right) for join, left, right in zip(joins[::2], truths[::2], truths[1::2], strict=False)
+            ]
             truths, joins = paired + truths[2 * len(paired) :], joins[1::2]
         return truths[0]
 

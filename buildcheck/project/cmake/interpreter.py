@@ -81,9 +81,7 @@ class Interpreter:
     def module(self, name: str) -> str | None:
         """The project's own file for include(name)."""
         folders = filter(None, map(self.absolute, items_of(self.variables.get("CMAKE_MODULE_PATH") or "")))
-        return next(
-            filter(self.description.machine.is_file, (paths.join(each, f"{name}.cmake") for each in folders)), None
-        )
+        return next(filter(self.description.is_file, (paths.join(each, f"{name}.cmake") for each in folders)), None)
 
     def run_folder(self, folder: str) -> bool:
         """Whether its CMakeLists.txt could be read."""

@@ -104,7 +104,7 @@ class Packages:
         name, variables = call.words[0], self._variables
         if UNKNOWN in name:
             return
-        variables.open_prefixes = tuple({*variables.open_prefixes, name.lower()})
+        variables.open_prefix(name.lower())
         if is_on(variables.declared(f"CMAKE_DISABLE_FIND_PACKAGE_{name}")):
             found = "FALSE"
         else:
@@ -184,7 +184,7 @@ class Packages:
         if call.name == "pkg_search_module":
             del names[1:]
         answers = [self._look_for(package_need(self._description, name, call.at), call) for name in names if name]
-        self._variables.open_prefixes = tuple({*self._variables.open_prefixes, prefix.lower()})
+        self._variables.open_prefix(prefix.lower())
         self._variables.set(f"{prefix}_FOUND", answers[0] if answers else UNKNOWN)
 
     def _execute_process(self, call: Call) -> None:
@@ -198,7 +198,7 @@ class Packages:
         description.fetches = description.plan.is_partial = True
         names = [paths.name(word).partition("@")[0].partition("#")[0].lower() for word in call.words[:2]]
         self._fetched.update(names)
-        self._variables.open_prefixes = tuple({*self._variables.open_prefixes, names[0]})
+        self._variables.open_prefix(names[0])
         if "GIT_REPOSITORY" in call.words and {"URL", "FIND_PACKAGE_ARGS"}.isdisjoint(call.words):
             self._cloned.add(names[0])
         is_local = self._variables.declared(f"FETCHCONTENT_SOURCE_DIR_{names[0].upper()}")

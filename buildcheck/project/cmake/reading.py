@@ -60,7 +60,7 @@ def read_cmake(description: Description, run: CMakeRun) -> None:
     Packages(interpreter)
     targets = Targets(interpreter)
     top = paths.join(run.source_folder, "CMakeLists.txt")
-    if not description.machine.is_file(top):
+    if not description.is_file(top):
         description.not_followed(top, "is absent")
     elif interpreter.run_folder(run.source_folder):
         found = targets.finished(run.doubt or ("" if is_msvc else "the compiler may not be MSVC"))
@@ -82,7 +82,7 @@ def _define_platform(variables: Variables, description: Description, *, is_msvc:
         values |= {name: variables.new_symbol("msvc") for name in versions}
         unset += _NEVER_WITH_MSVC
     else:
-        variables.open_prefixes += ("mingw",)
+        variables.open_prefix("mingw")
     for name in unset:
         variables.set(name, None)
     for name, value in values.items():

@@ -21,6 +21,7 @@ UNKNOWN = "\0"
 SYMBOL = re.compile("\0[\ue000-\uf8ff]")
 # In a scope, a variable that is known not to be set.
 _UNSET = "\0unset"
+_MOST_PREFIXES = 300
 _LONGEST_VALUE = 1 << 18
 _PIECE = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|[^$}\\]+|.", re.DOTALL)
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\r": "\r", "\\;": "\\;", "\\\n": ""}
@@ -67,8 +68,8 @@ class Variables:
         self.absent: dict[str, str] = {}
         # A file was included that could not be read, so any variable may be set.
         self.is_open = False
-        # In lower case, the names of packages, whose Find modules set variables that start with them.
-        self.open_prefixes: tuple[str, ...] = ()
+        # In lower case.
+        self._open_prefixes: tuple[str, ...] = ()
 
     def new_symbol(self, question: Need | str) -> str:
         symbol = UNKNOWN + chr(0xE000 + len(self.symbols))
@@ -76,6 +77,13 @@ class Variables:
             return UNKNOWN
         self.symbols[symbol] = question
         return symbol
+
+    def open_prefix(self, package: str) -> None:
+        """Its Find module may set any variable whose name starts with its own."""
+        if len(self._open_prefixes) >= _MOST_PREFIXES:
+            self.is_open = True
+        elif package not in self._open_prefixes:
+            self._open_prefixes += (package,)
 
     def declared(self, name: str) -> str | None:
         """Its value as the files that were read have set it."""
@@ -85,7 +93,7 @@ class Variables:
     def get(self, name: str) -> str | None:
         if (value := self.declared(name)) is not None or self._scopes[-1].get(name) == _UNSET:
             return value
-        is_open = self.is_open or UNKNOWN in name or name.lower().startswith(self.open_prefixes)
+        is_open = self.is_open or UNKNOWN in name or name.lower().startswith(self._open_prefixes)
         return UNKNOWN if is_open or _DEFINED_OUT_OF_SIGHT.search(name) else None
 
     def set(self, name: str, value: str | None, *, in_parent: bool = False) -> None:

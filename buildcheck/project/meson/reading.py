@@ -95,7 +95,7 @@ class _Project:
         description, top = self._description, self._description.path("meson.build")
         if not self._interpreter.run_file(description.path("meson.options")):
             self._interpreter.run_file(description.path("meson_options.txt"))
-        if not description.machine.is_file(top):
+        if not description.is_file(top):
             description.not_followed(top, "is absent")
         elif self._interpreter.run_file(top):
             description.plan.targets += self._targets
@@ -225,7 +225,7 @@ class _Project:
             folder = self._description.path("subprojects", name)
             is_required = call.keywords.get("required", True) is True
             self._description.reads(
-                folder, call.at, is_certain=is_required and not self._description.machine.is_file(folder + ".wrap")
+                folder, call.at, is_certain=is_required and not self._description.is_file(folder + ".wrap")
             )
         return UNKNOWN
 

@@ -31,7 +31,7 @@ class ScriptedCMake:
         named += (word.removeprefix("-S") for run in self._runs for word in run.arguments)
         folders = (each if paths.is_absolute(each) else description.path(each) for each in (*named, "."))
         own = (folder for folder in folders if paths.relative(folder, description.folder) is not None)
-        return next((each for each in own if description.machine.is_file(paths.join(each, "CMakeLists.txt"))), "")
+        return next((each for each in own if description.is_file(paths.join(each, "CMakeLists.txt"))), "")
 
     def read(self, folder: str) -> bool:
         """Whether CMake is sure to be what builds the project."""
