@@ -8,6 +8,7 @@ cuda-nvcc-tools for Linux.
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 from buildcheck.core.versions import major, numbers, release, within
@@ -86,6 +87,7 @@ def toolkit_folder(version: str) -> str:
     return f"{TOOLKITS_FOLDER}\\v{release(version)}"
 
 
+@cache
 def cuda_release(version: str) -> Release | None:
     """None for a version that this table lacks, which is unknown rather than broken."""
     return next((known for known in RELEASES if known.version == release(version)), None)

@@ -7,6 +7,7 @@ microsoft/STL; the pages of CMake's Visual Studio generators.
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from buildcheck.core.versions import major, numbers
@@ -102,6 +103,7 @@ def generator_major(generator: str) -> int | None:
     return int(found[1]) if found else None
 
 
+@cache
 def compiler_number(toolset: str) -> int:
     """_MSC_VER: 1939 for toolset 14.39, or for compiler 19.39."""
     return 1900 + numbers(toolset)[1]

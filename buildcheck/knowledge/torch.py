@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from buildcheck.core.versions import numbers, release
@@ -102,6 +103,7 @@ _LAST_TORCHAUDIO = "2.11.0"
 _NOT_BUILT = {"torchaudio": ("13.2",)}
 
 
+@cache
 def torch_release(version: str) -> Release | None:
     """None for a version that this table lacks, which is unknown rather than broken."""
     return next((known for known in RELEASES if release(known.version) == release(version)), None)

@@ -9,7 +9,7 @@ from functools import cached_property
 from buildcheck.analysis.fixes import cuda as cuda_fixes
 from buildcheck.analysis.fixes import msvc as msvc_fixes
 from buildcheck.analysis.toolchain import compatibility, options
-from buildcheck.analysis.toolchain.options import CompilerOption, Option
+from buildcheck.analysis.toolchain.options import CompilerOption, Option, TorchOption
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.analysis.toolchain.setup_plan import SetupPlan
 from buildcheck.analysis.toolchain.solver import best_of
@@ -42,8 +42,12 @@ class FixPlanner:
     def _toolkits(self) -> list[Option[Toolkit]]:
         return list(options.all_toolkits(self.build)) if self.build.cuda else []
 
+    @cached_property
+    def _torches(self) -> list[TorchOption]:
+        return list(options.all_torches(self.build))
+
     def _plan_among(self, compilers: Iterable[CompilerOption], toolkits: Iterable[Option[Toolkit]]) -> SetupPlan | None:
-        toolchain = best_of(self.build, compilers, toolkits, options.all_torches(self.build))
+        toolchain = best_of(self.build, compilers, toolkits, self._torches)
         return SetupPlan(self.build, toolchain) if toolchain else None
 
     def fixes(self) -> list[Fix]:
@@ -62,13 +66,17 @@ class FixPlanner:
 
     def cuda_fixes(self) -> list[Fix]:
         """The plan if it covers CUDA. If it installs, then also the plans that keep the compiler, or the toolkit."""
-        if not (self.plan and self.toolkit):
-            return []
-        plans: list[SetupPlan | None] = [self.plan]
-        if self.plan.installs_anything:
-            plans.append(self._plan_among((each for each in self._compilers if not each.fix), self._toolkits))
-            plans.append(self._plan_among(self._compilers, (each for each in self._toolkits if not each.fix)))
+        plans = [self.plan, *self._other_plans] if self.toolkit else []
         return list(dict.fromkeys(filter(None, (plan.fix() for plan in plans if plan))))
+
+    @cached_property
+    def _other_plans(self) -> list[SetupPlan | None]:
+        plans = []
+        if self.plan and self.plan.toolchain.get_compiler:
+            plans.append(self._plan_among((each for each in self._compilers if not each.fix), self._toolkits))
+        if self.plan and self.plan.toolchain.get_toolkit:
+            plans.append(self._plan_among(self._compilers, (each for each in self._toolkits if not each.fix)))
+        return plans
 
     switch_toolkit = cuda_fixes
 

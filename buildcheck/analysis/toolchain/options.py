@@ -38,6 +38,7 @@ class Option(Generic[_Part]):
 
 
 CompilerOption = Option[tuple[VisualStudio, Toolset]]
+TorchOption = Option[known_torch.Build | None]
 
 
 def why_unusable(build: Build, install: VisualStudio) -> str:
@@ -194,11 +195,11 @@ def all_toolkits(build: Build) -> Iterator[Option[Toolkit]]:
             yield Option(toolkit, ADD_TO_INSTALL if partial else NEW_TOOLKIT, fix)
 
 
-def installed_torch(build: Build) -> Option[known_torch.Build | None]:
+def installed_torch(build: Build) -> TorchOption:
     return Option(known_torch.Build(build.torch.version, build.torch_cuda) if build.torch else None)
 
 
-def all_torches(build: Build) -> Iterator[Option[known_torch.Build | None]]:
+def all_torches(build: Build) -> Iterator[TorchOption]:
     python, own = build.facts.python, build.torch
     needs_cuda_build = build.backend.uses_torch and build.cuda is not None
     if not needs_cuda_build or (own and not build.torch_lacks_cuda):

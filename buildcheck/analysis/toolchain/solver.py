@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from buildcheck.analysis.toolchain import architectures, compatibility, options
-from buildcheck.analysis.toolchain.options import CompilerOption, Option
+from buildcheck.analysis.toolchain.options import CompilerOption, Option, TorchOption
 from buildcheck.analysis.toolchain.plan import Build
 from buildcheck.analysis.toolchain.plan.cuda import cudnns_for
 from buildcheck.core import paths
@@ -16,8 +16,6 @@ from buildcheck.environment.facts.cuda import Cudnn, Toolkit
 from buildcheck.environment.facts.msvc import Sdk, Toolset, VisualStudio
 from buildcheck.knowledge import torch as known_torch
 from buildcheck.knowledge.cuda import cuda_release
-
-TorchOption = Option[known_torch.Build | None]
 
 
 @dataclass(frozen=True)
@@ -77,11 +75,14 @@ def _combinations(
     sdk = next((each for each in sdks if prompt and each.version == prompt.sdk), sdks[0] if sdks else None)
     for cuda in toolkits:
         toolkit = cuda.part if cuda else None
-        accepted = _accepted_by(build, toolkit, compilers)
+        fitting = [
+            each
+            for each in torches
+            if not (toolkit and compatibility.why_unfit(build, toolkit, each.part.cuda if each.part else ""))
+        ]
+        accepted = _accepted_by(build, toolkit, compilers) if fitting else []
         cudnn = _cudnn_for(build, toolkit) if toolkit and build.requirements.cudnn else None
-        for torch in torches:
-            if toolkit and compatibility.why_unfit(build, toolkit, torch.part.cuda if torch.part else ""):
-                continue
+        for torch in fitting:
             least = numbers(compatibility.least_toolset(build, torch.part.version if torch.part else ""))
             compiler = next((each for each in accepted if not (0, 0) < numbers(each.part[1].version) < least), None)
             if compiler:
