@@ -4,7 +4,8 @@ Usage: python -m benchmarks.import_reports [-v] [--list FILE] [NAME...]. It need
 
 right: the first finding is an error that names the cause, and its first fix is one that works.
 partly: an error names the cause, but it is not first, or its first fix is of no use.
-wrong: no error names the cause. silent: there is no error. A case whose program does not fail here is left out.
+wrong: no error names the cause. silent: there is no error.
+A case that cannot be built, or does not fail, is left out.
 """
 
 from __future__ import annotations
@@ -34,15 +35,15 @@ def build(windows: Windows, case: Case, lab: Path) -> str:
     shutil.rmtree(lab, ignore_errors=True)
     (venv / "Scripts").mkdir(parents=True)
     (venv / "Lib/site-packages").mkdir(parents=True)
-    shutil.copy(base / "Lib/venv/scripts/nt/python.exe", venv / "Scripts")
+    launchers = (base / "Lib/venv/scripts/nt" / name for name in ("python.exe", "venvlauncher.exe"))
+    shutil.copy(next(filter(Path.exists, launchers)), venv / "Scripts/python.exe")
     (venv / "pyvenv.cfg").write_text(f"home = {windows.path(base)}\nversion = {version}.0\n")
     for line in case["install"]:
         words = [word.format(lab=lab) for word in line.split()]
-        for option, value in (("--target", str(venv / "Lib/site-packages")), ("--python-version", version)):
-            if option not in words:
-                words += [option, value]
-        platform = ["--python-platform", "x86_64-pc-windows-msvc", "--only-binary=:all:", "--link-mode=copy"]
-        subprocess.run([sys.executable, "-m", "uv", "pip", "install", "-q", *platform, *words], check=True)
+        defaults = {"--target": venv / "Lib/site-packages", "--python-version": version, "--python-platform": "windows"}
+        words += [f"{option}={value}" for option, value in defaults.items() if option not in words]
+        uv = [sys.executable, "-m", "uv", "pip", "install", "-q", "--only-binary=:all:", "--link-mode=copy"]
+        subprocess.run([*uv, *words], check=True)
     for installer in lab.rglob("*.dist-info/INSTALLER"):
         installer.write_text("pip\n")  # As in the reports.
     (lab / "app.py").write_text(case.get("script", case["command"]))
@@ -75,7 +76,10 @@ def grade(case: Case, findings: list[dict[str, Any]]) -> str:
 
 def run_case(windows: Windows, case: Case, *, verbose: bool) -> str:
     lab = windows.drive_c / "lab"
-    python = build(windows, case, lab)
+    try:
+        python = build(windows, case, lab)
+    except subprocess.CalledProcessError:
+        return "left out"
     variables = {name: value.format(lab=windows.path(lab)) for name, value in case.get("variables", {}).items()}
     command, *words = case["command"].split()
     with without(windows, case.get("absent_dlls", [])):
