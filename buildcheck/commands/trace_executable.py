@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from buildcheck.analysis.imports.child import Launcher, TracedRun
 from buildcheck.analysis.imports.trace import Trace
-from buildcheck.analysis.loader.inputs import Group, open_inputs
+from buildcheck.analysis.loader.inputs import Group, Input
 from buildcheck.analysis.loader.inspector import inspect_groups
 from buildcheck.analysis.loader.layout import Images
+from buildcheck.analysis.loader.packages import PackageLocation
 from buildcheck.analysis.loader.system import System
 from buildcheck.analysis.logs.diagnosis import diagnose_stream
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
@@ -22,14 +23,15 @@ from buildcheck.core.rule import rule_named
 from buildcheck.environment.discovery import frozen_python
 from buildcheck.knowledge.exit_statuses import INTERRUPTED, LOADER_FAILURES, describe_status
 from buildcheck.knowledge.qt import LOG_TO_STDERR
-from buildcheck.machine.archives import MountingMachine
 from buildcheck.machine.base import Machine
 
-_REBUILD = Fix(
-    "if the application is yours, make that fix where it is built, and bundle the file with it "
+_BUNDLE = Fix(
+    "if the application is yours, fix that where it is built, and bundle what is missing "
     "(PyInstaller: --add-binary, or --collect-all PACKAGE)",
     changes=("sources",),
 )
+# Python's message has only the last part of a module's name, and that of ctypes has a file's.
+_NAMED = re.compile(r"(?:while importing |(?<![\w+-])(?=[\w+-]{1,100}\.(?:dll|pyd)\b))([\w+-]+)")
 
 
 def trace_executable(machine: Machine, argv: Sequence[str], launch: Launcher) -> Report:
@@ -38,7 +40,11 @@ def trace_executable(machine: Machine, argv: Sequence[str], launch: Launcher) ->
     run = TracedRun(Trace(), outcome, machine.console_encoding)
     with progress.shown("inspecting its folder"):
         own = inspect_paths(machine, [program], InspectOptions()).findings
-        bundled, gaps = _inspect_folder(machine, program)
+        files, gaps = _bundled_files(machine, program)
+        words = set(_NAMED.findall("\n".join(run.last_lines(10)).lower())) if outcome.status else set()
+        named = {file for file in files if paths.name(file).partition(".")[0].lower() in words}
+        blamed = _inspect(machine, program, sorted(named))
+        bundled = _inspect(machine, program, [file for file in files if file not in named])
     if outcome.status is None and not any(each.severity == "error" for each in own):
         raise BuildcheckError(f"{program} {outcome.failure}")
     causes: list[Finding] = []
@@ -47,37 +53,52 @@ def trace_executable(machine: Machine, argv: Sequence[str], launch: Launcher) ->
     elif outcome.status == 0:
         check = Check(f"run {name}", "passed")
     else:
-        check, causes = Check(f"run {name}", "failed"), _causes(run, name, own=own, bundled=bundled)
+        check, causes = Check(f"run {name}", "failed"), _causes(run, name, own=own, blamed=blamed)
     told = {(each.rule, each.subject) for each in causes}
-    others = {(each.rule, each.subject): each for each in (*bundled, *own) if (each.rule, each.subject) not in told}
+    others = {
+        (each.rule, each.subject): each for each in (*bundled, *blamed, *own) if (each.rule, each.subject) not in told
+    }
     # What did not stop this run may stop another, and start-up code that is frozen away may well prevent it.
     hazards = [replace(each, severity="warning") for each in others.values() if each.severity == "error"]
     return Report("trace", program, (*causes, *hazards), (check, *gaps))
 
 
-def _inspect_folder(machine: Machine, program: str) -> tuple[Sequence[Finding], list[Check]]:
+def _bundled_files(machine: Machine, program: str) -> tuple[list[str], list[Check]]:
     folder = paths.parent(program)
     if python := frozen_python(machine, folder):
-        # Its launcher adds the first of these to the search, and each package's frozen code adds its own.
-        added = [python.base_prefix, *machine.glob(python.base_prefix, "*.libs")]
-        mounted = MountingMachine(machine)
-        group = Group(python, open_inputs(mounted, [python.base_prefix])[0], python_is_named=True)
-        result = inspect_groups(Images(mounted), System.of(machine), [group], dll_folders=added, supplied=())
-        return [replace(each, fixes=(*each.fixes[:1], _REBUILD)) for each in result.findings], []
+        files = (
+            paths.join(base, entry.name) for base, entries in machine.walk(python.base_prefix) for entry in entries
+        )
+        return [file for file in files if paths.suffix(file) in (".pyd", ".dll")], []
     dlls = [] if paths.relative(program, machine.system_root) else machine.glob(folder, "*.dll")
-    detail = (
-        "no Python lies beside it. A one-file application unpacks elsewhere: build it with --onedir to have it read"
-    )
-    found = inspect_paths(machine, [program, *dlls], InspectOptions()).findings if dlls else ()
-    return found, [Check("bundled modules", "skipped", detail)]
+    detail = "no Python lies beside it. A one-file application unpacks elsewhere: build it with --onedir"
+    return dlls, [Check("bundled modules", "skipped", detail)]
 
 
-def _causes(run: TracedRun, name: str, *, own: Sequence[Finding], bundled: Sequence[Finding]) -> list[Finding]:
+def _inspect(machine: Machine, program: str, files: Sequence[str]) -> Sequence[Finding]:
+    if not files:
+        return ()
+    if (python := frozen_python(machine, paths.parent(program))) is None:
+        return inspect_paths(machine, [program, *files], InspectOptions()).findings
+    # Its launcher adds the first of these to the search, and each package's frozen code adds its own.
+    root = python.base_prefix
+    added = [root, *machine.glob(root, "*.libs")]
+    places = {file: PackageLocation.below(root, paths.parent(file)) for file in files}
+    group = Group(python, [Input(root, root, places)], python_is_named=True)
+    result = inspect_groups(Images(machine), System.of(machine), [group], dll_folders=added, supplied=())
+    # What is installed on the machine, such as a runtime, helps a frozen application too. Nothing else does.
+    return [
+        replace(each, fixes=(*(fix for fix in each.fixes if fix.steps and fix.touches == ("system",)), _BUNDLE))
+        for each in result.findings
+    ]
+
+
+def _causes(run: TracedRun, name: str, *, own: Sequence[Finding], blamed: Sequence[Finding]) -> list[Finding]:
     status = run.outcome.status
     if (status is None or status in LOADER_FAILURES) and (errors := [each for each in own if each.severity == "error"]):
         return errors
     ending = "\n".join(run.last_lines(10))
-    if named := [each for each in bundled if each.severity != "note" and _is_named(each, ending)]:
+    if named := [each for each in blamed if each.severity != "note"]:
         said = tuple(f"output: {line}" for line in run.last_lines(2))
         return [replace(each, severity="error", evidence=(*each.evidence, *said), verbose_only=False) for each in named]
     from_output = diagnose_stream(name, io.BytesIO(run.output.encode("utf-8", "replace")), failed=True)
@@ -94,10 +115,3 @@ def _causes(run: TracedRun, name: str, *, own: Sequence[Finding], bundled: Seque
     rule = "import-crash" if (status or 0) > 0xFFFF else "python-error"
     from_source = Fix("see its output for why; if you have its sources, run its script with `buildcheck trace`")
     return [Finding(rule, "error", name, message, evidence, fixes=(from_source,))]
-
-
-def _is_named(finding: Finding, output: str) -> bool:
-    """Python's message has only the last part of a module's name, and ctypes' has a file's."""
-    files = [*(chain[0] for chain in finding.chains), *(location.file for location in finding.locations)]
-    words = set(re.findall(r"(?:while importing |(?=[\w+-]+\.(?:dll|pyd)\b))([\w+-]+)", output.lower()))
-    return any(paths.name(file).partition(".")[0].lower() in words for file in files)

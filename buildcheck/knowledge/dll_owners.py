@@ -78,6 +78,8 @@ BINARY_WHEELS = {
     "pysdl2": ("pysdl2-dll",),
     "pyrtlsdr": ("pyrtlsdr>=0.3", "pyrtlsdrlib"),
 }
+# Where native code complains of a DLL without naming it: its words, and the DLL.
+UNNAMED_DLLS = {"DPI-1047:": "oci.dll"}
 # Portable code looks for these, and goes on without them.
 UNIX_LIBRARIES = ("c", "m", "dl", "rt", "pthread", "util", "crypt")
 _GTK_FOLDERS = ("SystemDrive/msys64/ucrt64/bin", "SystemDrive/msys64/mingw64/bin", "ProgramFiles/GTK3-Runtime*/bin")
@@ -224,7 +226,8 @@ _OWNERS = (
         "other", "GStreamer or GTK", "install it, and add its bin folder", ("kivy-deps.gstreamer",))),
     (r"libpq", Owner("other", "PostgreSQL's client", "install PostgreSQL's client, and add its bin folder",
                      conda="libpq", folders=("ProgramFiles/PostgreSQL/*/bin",))),
-    (r"oci", Owner("other", "Oracle Instant Client", "install Oracle Instant Client, and add its folder")),
+    (r"oci", Owner("other", "Oracle Instant Client", "install Oracle Instant Client, and put its folder on PATH",
+                   folders=("SystemDrive/instantclient*", "SystemDrive/oracle/instantclient*"))),
 )  # fmt: skip
 
 

@@ -441,7 +441,9 @@ def run_script(path: str) -> None:
         loader = loaders.SourceFileLoader("__main__", path)
         code = compile(loader.get_data(path), path, "exec", dont_inherit=True)
     names = vars(sys.modules["__main__"])
-    names.update(__file__=path, __cached__=None, __loader__=loader)
+    names.update(__file__=path, __loader__=loader)
+    if sys.version_info < (3, 15):
+        names["__cached__"] = None
     exec(code, names)
 
 

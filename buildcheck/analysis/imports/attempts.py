@@ -11,10 +11,10 @@ from buildcheck.analysis.imports.replay import Replay, dll_name
 from buildcheck.analysis.imports.trace import NativeLoad, Raised, Step
 from buildcheck.analysis.loader.process import ALTERED_PATH, PLAIN
 from buildcheck.core import paths
-from buildcheck.knowledge.dll_owners import UNIX_LIBRARIES, owner_of
+from buildcheck.knowledge.dll_owners import UNIX_LIBRARIES, UNNAMED_DLLS, owner_of
 
 _DECORATIONS = re.compile(r"^(?:lib|cyg|msys-)|\.(?:dll|pyd|dylib|so)\b|\.cp\d+t?-win\w+|[^a-z]")
-_COMPLAINT = re.compile(r"(?i)\b(?:fail|error|cannot|can't|could not|couldn't|unable|not found)")
+_COMPLAINT = re.compile(r"(?i)\b(?:fail|error|cannot|can't|could not|couldn't|unable|not found|no .{1,80} found)")
 _DLL_PATH = re.compile(r"""(?i)\b[a-z]:[\\/][^"'<>|*?:\n]{1,400}?\.dll\b|(?<![\w.+-])[\w.+-]{1,100}\.dll\b""")
 _MOST_NAMED = 12
 
@@ -94,9 +94,10 @@ def _has_gone_on(step: Step, attempt: Attempt) -> bool:
     return any(load.succeeded and load.number > attempt.loads[-1].number for load in step.loads)
 
 
-def loads_named_in(text: str, replay: Replay, step: Step) -> Iterator[NativeLoad]:
+def loads_named_in(text: str, replay: Replay) -> Iterator[NativeLoad]:
     """The tracer cannot see a load by native code, but a library that complains of one names the DLL."""
     trace = replay.trace
+    text += "".join(f"\ncannot load {dll}" for words, dll in UNNAMED_DLLS.items() if words in text)
     known = {paths.name(path).lower() for path in trace.dlls} | {dll_name(load).lower() for load in trace.loads}
     lines = (line for line in reversed(text.splitlines()) if ".dll" in line.lower() and _COMPLAINT.search(line))
     count = 0
@@ -106,6 +107,5 @@ def loads_named_in(text: str, replay: Replay, step: Step) -> Iterator[NativeLoad
                 known.add(paths.name(target).lower())
                 count += 1
                 flags = ALTERED_PATH if paths.is_absolute(target) else PLAIN
-                importer = step.name if step.kind == "import" else step.doing
                 target = paths.join(target) if flags else target
-                yield NativeLoad(0, target, flags, trace.state, importer, failed=True, message=line.strip())
+                yield NativeLoad(0, target, flags, trace.state, failed=True, message=line.strip())

@@ -109,7 +109,7 @@ def _caught_attempt(replay: Replay, attempt: Attempt) -> Iterator[_Caught]:
     if load := next((each for each in attempt.loads if is_present(replay, each)), None):
         file = replay.file_of(load) or load.target
         findings = explain_attempt(replay, attempt, name=load.module or replay.context.shown(file))
-        yield _Caught(findings, file, load.importer.partition(".")[0] if load.importer.count(" ") == 0 else "the code")
+        yield _Caught(findings, file, load.importer.partition(".")[0] or replay.asker_of(load))
 
 
 def _caught_by_native_code(failure: ImportFailure) -> Iterator[_Caught]:
@@ -120,14 +120,15 @@ def _caught_by_native_code(failure: ImportFailure) -> Iterator[_Caught]:
 
 
 def _named_loads(failure: ImportFailure) -> Iterator[NativeLoad]:
-    return loads_named_in(f"{failure.output}\n{failure.error_text}", failure.replay, failure.step)
+    return loads_named_in(f"{failure.output}\n{failure.error_text}", failure.replay)
 
 
 def _absent_by_name(failure: ImportFailure) -> list[Finding]:
     """A DLL that the exception names, or the last thing that a dying process said, and that would indeed not load."""
     replay = failure.replay
     text = failure.error_text if failure.error else "\n".join(failure.run.last_lines(3))
-    loads = {library_of(load): replay.repeat(load) for load in loads_named_in(text, replay, failure.step)}
+    name = failure.step.name if failure.step.kind == "import" else failure.step.doing
+    loads = {library_of(load): replay.repeat(load, name=name) for load in loads_named_in(text, replay)}
     return fault_findings(replay.context, list(loads.values()))
 
 

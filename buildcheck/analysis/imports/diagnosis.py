@@ -36,7 +36,7 @@ def diagnose_run(machine: Machine, python: Interpreter, run: TracedRun, *, comma
     checks = []
     if trace.ctypes_error:
         detail = f"this Python cannot import ctypes ({trace.ctypes_error}), so its DLLs and added folders are not seen"
-        checks.append(Check("the process's DLLs, for want of ctypes", "skipped", detail, essential=True))
+        checks.append(Check("the process's DLLs", "skipped", detail))
     return Report(command, python.executable, _merged(findings), tuple(checks), (section,))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from buildcheck.analysis.fixes.releases import another_build
 from buildcheck.analysis.imports.child import TracedRun, first_to_fail
@@ -82,21 +83,17 @@ class ImportFailure:
         return "" if load is None or self.run.outcome.timed_out else file_at_fault(self.replay, load)
 
     @cached_property
-    def absent_module(self) -> str | None:
-        """The module whose absence raised. `from . import x` hides it behind "cannot import name"."""
+    def absent_modules(self) -> list[str]:
+        """The module whose absence raised, then those for which it was the fallback."""
         if self.step.kind == "program" and self.step.name in self.step.absent:
-            return self.step.name
-        for error in self.step.errors:
-            if error.is_exit:  # A program's handler may print the error and exit.
-                continue
-            if not error.is_a("ImportError"):
-                return None
-            for name in reversed(self.step.absent):
-                package, _, last = name.rpartition(".")
-                is_hidden = error.message.startswith(f"cannot import name '{last}'") and f"'{package}'" in error.message
-                if error.message.startswith(f"No module named '{name}'") or (is_hidden and last.startswith("_")):
-                    return name
-        return None
+            return [self.step.name]
+        # A program's handler may print the error and exit.
+        errors = takewhile(lambda error: error.is_a("ImportError"), (e for e in self.step.errors if not e.is_exit))
+        return [name for error in errors for name in reversed(self.step.absent) if _is_for_want_of(error, name)]
+
+    @property
+    def absent_module(self) -> str | None:
+        return next(iter(self.absent_modules), None)
 
     @property
     def files(self) -> list[str]:
@@ -141,6 +138,13 @@ class ImportFailure:
             *(line[:300] for line in error.message.strip().splitlines()[1:6] if line.strip()),
             *(f"after: {shortened(cause.headline)}" for cause in causes[:2]),
         ]
+
+
+def _is_for_want_of(error: Raised, module: str) -> bool:
+    """`from . import _core` hides that the module is absent behind "cannot import name"."""
+    package, _, last = module.rpartition(".")
+    is_hidden = error.message.startswith(f"cannot import name '{last}'") and f"'{package}'" in error.message
+    return error.message.startswith(f"No module named '{module}'") or (is_hidden and last.startswith("_"))
 
 
 @dataclass(frozen=True)

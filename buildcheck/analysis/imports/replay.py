@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from buildcheck.analysis.imports.trace import NativeLoad, SearchState, Trace
+from buildcheck.analysis.imports.trace import THEN, NativeLoad, SearchState, Trace
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.graph import Fault, Node, SearchDirectory
 from buildcheck.analysis.loader.layout import Images, Layout
@@ -86,9 +86,17 @@ class Replay:
     def process_at_end(self) -> Process:
         return self.process_in(self.trace.state)
 
+    def asker_of(self, load: NativeLoad) -> str:
+        """The module that was being imported, or else the package or script whose code was running."""
+        if load.importer or not load.callers:
+            return load.importer or "the program"
+        if load.callers[0] == f"<{THEN}>":
+            return f"the {THEN} statement"
+        return next(iter(self.place_of(load.callers[0]).parts), paths.name(load.callers[0]))
+
     def repeat(self, load: NativeLoad, process: Process | None = None, *, name: str = "") -> Load:
         process, file = process or self.process_in(load.state), self.file_of(load)
-        name, dll = name or load.module or load.importer, dll_name(load)
+        name, dll = name or load.module or self.asker_of(load), dll_name(load)
         if file:
             node = process.load(file, load.flags)
         elif load.is_search:

@@ -31,8 +31,8 @@ class NativeLoad:
     target: str
     flags: int
     state: SearchState
-    # The Python module that was being imported, or else the step.
-    importer: str
+    # The Python module that was being imported, if one was.
+    importer: str = ""
     # The extension's dotted name; empty for a library.
     module: str = ""
     # It is a call of find_library, which looks on PATH alone, that found nothing.
@@ -140,7 +140,7 @@ def read_trace(record: str) -> Trace:
                 step.absent[facts["name"]] = facts["folders"]
             case "load":
                 outside = (name for name, _ in reversed(trace.importing) if name != facts["module"])
-                importer = next(outside, step.name if step.kind == "import" else step.doing)
+                importer = next(outside, "")
                 load = loads[facts["number"]] = NativeLoad(state=trace.state, importer=importer, **facts)
                 step.loads.append(load)
             case "loaded" if facts["number"] in loads:

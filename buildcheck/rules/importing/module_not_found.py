@@ -40,7 +40,9 @@ RULE = Rule(
 
 @failed_import
 def absent_module(failure: ImportFailure) -> Iterator[Finding]:
-    if name := failure.absent_module:
+    # A package may fall back on a name that nobody has, when the module that it wanted is gone from Python.
+    removed = (name for name in failure.absent_modules if name in known.REMOVED_MODULES)
+    if name := next(removed, failure.absent_module):
         explain = _lost_submodule if "." in name else _not_installed
         yield _hidden_by_path_file(failure, name) or explain(failure, name)
 

@@ -190,9 +190,21 @@ def test_qts_platform_plugin_with_its_cause(files, environment, platform, words)
     assert words in finding.message
 
 
+def test_fallback_for_a_removed_module_does_not_hide_it():
+    absent = [("absent", {"name": name, "folders": [SITE]}) for name in ("asyncore", "pyfallback")]
+    errors = [{"kinds": ["ImportError"], "message": f"No module named '{e['name']}'", "frames": []} for _, e in absent]
+    events = [*absent, ("raised", {"errors": errors[::-1], "loads": []}), FINISHED]
+    assert commands(diagnosed({}, events).findings[0])[0].endswith("pip install pyasyncore")
+
+
+def test_complaint_that_names_no_dll_is_known_by_its_words():
+    (finding,) = diagnosed({}, raised("DatabaseError", "DPI-1047: Cannot locate a 64-bit client library")).findings
+    assert (finding.rule, finding.subject) == ("dll-not-found", "oci.dll")
+
+
 def test_python_without_ctypes_is_not_passed_in_silence():
     report = diagnosed({}, [FINISHED], ctypes_error="ModuleNotFoundError: No module named '_ctypes'")
-    assert report.exit_status() == 2
+    assert (report.exit_status(), report.checks[-1].status) == (0, "skipped")
     assert "cannot import ctypes" in report.checks[-1].detail
 
 

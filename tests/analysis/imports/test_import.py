@@ -4,6 +4,7 @@ import pytest
 
 from tests.lab.linker import DLL_MAIN, link
 from tests.lab.packages import CRASH, HELPER, ILLEGAL_INSTRUCTION, dll, metadata, module, write_files
+from tests.lab.setup import windows_site
 
 CORE = "pkg/_core.pyd"
 PRELUDE = "import ctypes, os, sys\nhere = os.path.dirname(__file__)\n"
@@ -142,6 +143,27 @@ def test_direct_kernel32_load_keeps_its_error_code(imported):
     init += "if not k.LoadLibraryExW(here + '\\\\a.dll', None, 0x1100):\n    assert ctypes.get_last_error() == 126\n"
     init += "    raise ctypes.WinError(ctypes.get_last_error())"
     only(imported({"pkg/__init__.py": init, "pkg/a.dll": dll(imports=HELPER)}, "pkg"), "dll-not-found")
+
+
+def test_loads_by_cffi_and_find_library_are_seen(windows, tmp_path):
+    files = {
+        "inline.py": "import cffi; cffi.FFI().dlopen('first.dll')",
+        "generated.py": "import _cffi_backend; _cffi_backend.FFI().dlopen(__file__ + '/../second.dll')",
+        "second.dll": dll(imports=HELPER),
+        "searching.py": "import ctypes.util\nif not ctypes.util.find_library('third'): raise ImportError('no')",
+    }
+    write_files(tmp_path, files)
+    report = windows.report(
+        "import", "inline", "generated", "searching", sites=[tmp_path, windows_site("cffi==1.17.1")]
+    )
+    assert [finding["subject"] for finding in report["findings"]] == ["first.dll", "helper.dll", "third.dll"]
+
+
+def test_load_that_fails_in_a_pth_file_is_explained(windows, tmp_path):
+    windows.run(windows.python, "-m", "venv", "--without-pip", windows.path(tmp_path / "env"))
+    write_files(tmp_path / "env/Lib/site-packages", {"start.pth": "import _core", "_core.pyd": stable(HELPER)})
+    report = windows.report("import", "json", "--python", windows.path(tmp_path / "env"))
+    assert only(report, "dll-not-found", "warning")["subject"] == "helper.dll"
 
 
 HIDING = "try:\n    from . import _core\nexcept ImportError:\n    pass\n"
