@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from buildcheck.cli.parser import parse_command
+from buildcheck.cli.parser import COMMANDS, parse_command
 from buildcheck.project.settings import KEYS
 from tests.lab.checkout import copy_of_project, run
-from tests.lab.packages import CORE, module, write_files, write_zip
+from tests.lab.packages import CORE, metadata, module, write_files, write_zip
 from tests.lab.setup import NATIVE, PROJECT
 
 README = (PROJECT / "README.md").read_text(encoding="utf-8")
@@ -22,7 +22,7 @@ def blocks(text, language):
 
 def test_readmes_shell_commands_work_in_a_fresh_clone_and_print_what_it_shows(tmp_path):
     clone = copy_of_project(tmp_path / "clone")
-    demo, tests, install = (line.split()[1:] for block in blocks(README, "sh") for line in block.splitlines())
+    install, demo, tests = (line.split()[1:] for block in blocks(README, "sh") for line in block.splitlines())
     assert blocks(README, "text")[0] in run(sys.executable, *demo, "--shell", "cmd", cwd=clone)
     assert " passed" in run(sys.executable, *tests, "-n0", "tests/test_settings.py", cwd=clone)
     scripts = clone / ".venv" / ("Scripts" if NATIVE else "bin")
@@ -32,11 +32,12 @@ def test_readmes_shell_commands_work_in_a_fresh_clone_and_print_what_it_shows(tm
 
 def test_readmes_buildcheck_commands_run_on_windows(windows, tmp_path):
     write_files(tmp_path, {"a.c": "int a;", "build.log": "Successfully built quill", "torch.py": "", "dist/keep": ""})
+    write_files(tmp_path, {"app.py": "", "requirements.txt": "./dist/pkg-1-cp312-cp312-win_amd64.whl"})
     on_path = {"WINEPATH": windows.path(write_files(tmp_path / "tools", {"pip.bat": "@exit /b 0"}))}
-    write_zip(tmp_path / "dist/pkg-1-cp312-cp312-win_amd64.whl", {CORE: module()})
+    write_zip(tmp_path / "dist/pkg-1-cp312-cp312-win_amd64.whl", {CORE: module()} | metadata("pkg", "1"))
     windows.buildcheck("snapshot", "-o", "there.json", cwd=tmp_path)
-    commands = re.findall(r"(?m)^\| `buildcheck ?(.*?)` \|", README)
-    assert len(commands) == 10
+    commands = re.findall(r"(?m)^\| [^|]+ \| `buildcheck ?(.*?)` \|", README)
+    assert {command.partition(" ")[0] for command in commands} == {"", *COMMANDS} - {"demo"}
     for command in commands:
         done = windows.buildcheck(*command.split(), cwd=tmp_path, env=on_path)
         # Whether this machine has a compiler is not the point: a verdict either way is a command that worked.

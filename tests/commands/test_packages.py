@@ -167,6 +167,13 @@ def test_leftover_metadata_is_set_aside_and_the_release_that_is_there_counts():
     assert "quill-1.0.dist-info.off" in commands(report.findings[0])[0]
 
 
+def test_a_package_hides_another_distributions_module():
+    (finding,) = packages_report(
+        distribution("pythonnet", "3.0", {"clr.py": "#"}) | distribution("clr", "1.0")
+    ).findings
+    assert (finding.rule, commands(finding)[0]) == ("distribution-conflict", f"{PIP} uninstall --yes clr")
+
+
 def test_a_copy_on_pythonpath_hides_the_environments_own():
     files = native() | below("C:\\other", native(version="0.9"))
     report = packages_report(files, live=True, environment={"PYTHONPATH": "C:\\other;C:\\kept"})

@@ -75,6 +75,37 @@ def _two_owners(installed: InstalledPackages, rivals: list[Distribution], files:
     )
 
 
+@package_check("modules behind a package of their name")
+def hidden_modules(installed: InstalledPackages) -> Iterator[Finding]:
+    """Python prefers the folder clr to the file clr.py beside it."""
+    modules = {
+        (each.site, file.path.partition(".")[0].lower()): (each, file.path)
+        for each in installed.distributions
+        for file in installed.record(each)
+        if "/" not in file.path and file.path.endswith((".py", ".pyd"))
+    }
+    for (site, name), (hidden, file) in modules.items():
+        package = f"{name}/__init__.py"
+        if name in _STRAY_FOLDERS or not installed.machine.is_file(paths.join(site, package)):
+            continue
+        owners = (each for each in installed.distributions if each.site == site and each != hidden)
+        hider = next(
+            (each for each in owners if any(it.path.lower() == package for it in installed.record(each))), None
+        )
+        if hider and (installed.is_judged(hider) or installed.is_judged(hidden)):
+            yield Finding(
+                "distribution-conflict",
+                "warning",
+                f"{hider.name}, {hidden.name}",
+                f"`import {name}` gives {hider.label}'s package, which hides {hidden.label}'s {file}",
+                evidence=(f"{name}\\__init__.py is found before {file}",),
+                fixes=tuple(
+                    Fix(f"uninstall {each.name}", (uninstall_command(installed.python, [each]),))
+                    for each in (hider, hidden)
+                ),
+            )
+
+
 @package_check("copies that hide others")
 def hidden_copies(installed: InstalledPackages) -> Iterator[Finding]:
     """A virtual environment is meant to hide its base's packages. The user's site and PYTHONPATH do it unasked."""
