@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from buildcheck.analysis.imports.child import Launcher, TracedRun
+from buildcheck.analysis.imports.hooks import UntracedFailure, failed_executable
 from buildcheck.analysis.imports.trace import Trace
 from buildcheck.analysis.loader.inputs import Group, Input
 from buildcheck.analysis.loader.inspector import inspect_groups
@@ -21,7 +22,7 @@ from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Check, Finding, Fix, Report
 from buildcheck.core.rule import rule_named
 from buildcheck.environment.discovery import frozen_python
-from buildcheck.knowledge.exit_statuses import INTERRUPTED, LOADER_FAILURES, describe_status
+from buildcheck.knowledge.exit_statuses import INTERRUPTED, LOADER_FAILURES
 from buildcheck.knowledge.qt import LOG_TO_STDERR
 from buildcheck.machine.base import Machine
 
@@ -97,21 +98,12 @@ def _causes(run: TracedRun, name: str, *, own: Sequence[Finding], blamed: Sequen
     status = run.outcome.status
     if (status is None or status in LOADER_FAILURES) and (errors := [each for each in own if each.severity == "error"]):
         return errors
-    ending = "\n".join(run.last_lines(10))
     if named := [each for each in blamed if each.severity != "note"]:
         said = tuple(f"output: {line}" for line in run.last_lines(2))
         return [replace(each, severity="error", evidence=(*each.evidence, *said), verbose_only=False) for each in named]
     from_output = diagnose_stream(name, io.BytesIO(run.output.encode("utf-8", "replace")), failed=True)
     if specific := [each for each in from_output if each.severity == "error" and not rule_named(each.rule).is_generic]:
         return [replace(each, locations=()) for each in specific]
-    evidence = tuple(f"output: {line}" for line in run.last_lines(4))
-    message = f"{name} ended with {describe_status(status or 0)}"
-    if absent := re.findall(r"No module named '([\w.]{1,200})'", ending):
-        message = f"{name} needs the module {absent[-1]}, which was not bundled with it"
-        bundle = Fix(
-            f"build it again with that module (PyInstaller: --hidden-import {absent[-1]})", changes=("sources",)
-        )
-        return [Finding("module-not-found", "error", absent[-1], message, evidence, fixes=(bundle,))]
-    rule = "import-crash" if (status or 0) > 0xFFFF else "python-error"
-    from_source = Fix("see its output for why; if you have its sources, run its script with `buildcheck trace`")
-    return [Finding(rule, "error", name, message, evidence, fixes=(from_source,))]
+    failure = UntracedFailure(name, status or 0, run.last_lines(10))
+    found = [finding for explain in failed_executable.entries() for finding in explain(failure)]
+    return sorted(found, key=lambda each: rule_named(each.rule).is_generic)[:1]

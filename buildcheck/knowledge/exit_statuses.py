@@ -34,6 +34,11 @@ MEANINGS = {
 }
 
 
+def is_exception_code(status: int) -> bool:
+    """A program's own statuses are small numbers, or small negative ones."""
+    return 0xFFFF < status < 0xFFFF0000
+
+
 def describe_status(status: int) -> str:
     """Completes "it ended with"."""
     code = f"0x{status:08X}" if status > 0xFFFF else f"exit status {status}"

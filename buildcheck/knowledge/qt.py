@@ -14,4 +14,4 @@ PLUGINS_FOLDER_VARIABLE = "QT_PLUGIN_PATH"
 # From the folder of Qt's own DLLs.
 PLUGINS_FOLDERS = ("../plugins", "plugins", "../lib/qt6/plugins", ".")
 # Up to 5.10 it was one message, with "find or load".
-CANNOT_START = r'[Cc]ould not (find|load|find or load) the Qt platform plugin "([^"\n]{0,100})"(?:\s+in "([^"\n]*)")?'
+CANNOT_START = r'[Cc]ould not (?:find|load|find or load) the Qt platform plugin "([^"\n]{0,100})"(?:\s+in "([^"\n]*)")?'

@@ -16,8 +16,8 @@ from buildcheck.core.findings import Check, Finding, Report, Section
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
 
-# What `site` prints when a .pth file or sitecustomize raises. It then goes on.
-_START_UP_ERROR = re.compile(r"(?m)^Error (?:processing line|in import line|in \w+customize)")
+# What `site` prints when a .pth or .start file or sitecustomize raises. It then goes on.
+_START_UP_ERROR = re.compile(r"(?m)^Error (?:processing line|in import line|in \w+customize|\w+ entry point)")
 
 
 def diagnose_run(machine: Machine, python: Interpreter, run: TracedRun, *, command: str) -> Report:

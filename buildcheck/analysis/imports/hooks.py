@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from buildcheck.core.findings import Finding
+from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Hook
 
 if TYPE_CHECKING:
@@ -18,6 +18,22 @@ if TYPE_CHECKING:
 failed_import: Hook[Callable[[ImportFailure], Iterable[Finding]]] = Hook("failed_import")
 # A package looked for the module of this name in these folders, in vain, and went on without it.
 caught_import: Hook[Callable[[LoadContext, str, list[str]], Iterable[Finding]]] = Hook("caught_import")
+
+
+class UntracedFailure(NamedTuple):
+    """An .exe that ended with an error."""
+
+    name: str
+    status: int
+    last_lines: Sequence[str]
+
+    def finding(self, rule: str, message: str, *, subject: str = "", fix: Fix) -> Finding:
+        evidence = tuple(f"output: {line}" for line in self.last_lines[-4:])
+        return Finding(rule, "error", subject or self.name, message, evidence, fixes=(fix,))
+
+
+# Neither its files nor the log patterns explain it.
+failed_executable: Hook[Callable[[UntracedFailure], Iterable[Finding]]] = Hook("failed_executable")
 
 
 class Refusal(NamedTuple):

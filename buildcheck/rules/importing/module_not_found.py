@@ -10,11 +10,12 @@ What to do: Install it with this Python. If a source folder hides it, import fro
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes.releases import later_release, written_for_another
-from buildcheck.analysis.imports.hooks import failed_import
+from buildcheck.analysis.imports.hooks import UntracedFailure, failed_executable, failed_import
 from buildcheck.analysis.packages.hooks import package_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location
@@ -171,3 +172,11 @@ def _lost_submodule(failure: ImportFailure, name: str) -> Finding:
         remedies = [Fix("if it is an extension, build it in place, from the project's root", editable)]
     message = f"{failure.step.doing} failed, because {packages[0]} has no module {name}"
     return failure.finding("module-not-found", message, subject=name, fixes=remedies, notes=notes)
+
+
+@failed_executable
+def in_an_executable(failure: UntracedFailure) -> Iterator[Finding]:
+    if absent := re.findall(r"No module named '([\w.]{1,200})'", "\n".join(failure.last_lines)):
+        message = f"{failure.name} needs the module {absent[-1]}, which was not bundled with it"
+        bundle = Fix(f"bundle that module too (PyInstaller: --hidden-import {absent[-1]})", changes=("sources",))
+        yield failure.finding("module-not-found", message, subject=absent[-1], fix=bundle)

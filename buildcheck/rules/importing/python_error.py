@@ -15,13 +15,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes.releases import later_release, written_for_another
-from buildcheck.analysis.imports.hooks import failed_import
+from buildcheck.analysis.imports.hooks import UntracedFailure, failed_executable, failed_import
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
 from buildcheck.core.steps import RenameFile, SetVariable
 from buildcheck.core.wording import listed, shortened
 from buildcheck.environment.requirements import requirement_on, requirements_of
+from buildcheck.knowledge.exit_statuses import is_exception_code
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import ImportFailure
@@ -108,3 +109,10 @@ def _failing_package(failure: ImportFailure, error: Raised) -> Explanation | Non
     required = (failure.context.ownership.named(each.name) for each in requirements_of(packages[-1], python))
     suspects = listed([*dict.fromkeys(each.label for each in required if each), f"Python {python.release}"], 5, "or")
     return [f"{packages[-1].label} may be too old for {suspects}."], [later_release(python, packages[-1])]
+
+
+@failed_executable
+def in_an_executable(failure: UntracedFailure) -> Iterator[Finding]:
+    if not is_exception_code(failure.status):
+        remedy = Fix("see its output for why; if you have its sources, run its script with `buildcheck trace`")
+        yield failure.finding("python-error", f"{failure.name} ended with exit status {failure.status}", fix=remedy)

@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import loading as fixes
 from buildcheck.analysis.fixes.releases import another_build
-from buildcheck.analysis.imports.hooks import failed_import
+from buildcheck.analysis.imports.hooks import UntracedFailure, failed_executable, failed_import
 from buildcheck.analysis.logs.context import LogContext
 from buildcheck.analysis.logs.matching import PACKAGE_IN_PATH, Cause, Match, log_pattern
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location
 from buildcheck.core.rule import Rule
 from buildcheck.core.wording import shortened
-from buildcheck.knowledge.exit_statuses import ILLEGAL_INSTRUCTION, describe_status
+from buildcheck.knowledge.exit_statuses import ILLEGAL_INSTRUCTION, describe_status, is_exception_code
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import ImportFailure
@@ -93,3 +93,12 @@ def _after_a_crash(failure: ImportFailure, path: str) -> Fix:
     if not path:
         return Fix("see the last output for why; `python -X faulthandler` also shows the line at which a crash happens")
     return another_build(failure.context, path)
+
+
+@failed_executable
+def in_an_executable(failure: UntracedFailure) -> Iterator[Finding]:
+    if is_exception_code(failure.status):
+        remedy = Fix("if you have its sources, run its script with `buildcheck trace`, which names the DLL at fault")
+        yield failure.finding(
+            "import-crash", f"{failure.name} ended with {describe_status(failure.status)}", fix=remedy
+        )

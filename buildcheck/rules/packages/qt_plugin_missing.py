@@ -43,9 +43,9 @@ class _Qt(NamedTuple):
 def no_platform_plugin(failure: ImportFailure) -> Iterator[Finding]:
     said = None if failure.error else re.search(qt.CANNOT_START, failure.output)
     if said and (own := _loaded_qt(failure)):
-        cause, remedies = _cause(failure, own, platform=said[2] or qt.DEFAULT_PLATFORM, searched=said[3] or "")
+        cause, remedies = _cause(failure, own, platform=said[1] or qt.DEFAULT_PLATFORM, searched=said[2] or "")
         message = f"Qt cannot load its platform plugin, because {cause}"
-        yield failure.finding("qt-plugin-missing", message, subject=f"q{said[2]}.dll", fixes=remedies)
+        yield failure.finding("qt-plugin-missing", message, subject=f"q{said[1]}.dll", fixes=remedies)
 
 
 def _loaded_qt(failure: ImportFailure) -> _Qt | None:

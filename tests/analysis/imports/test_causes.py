@@ -231,6 +231,8 @@ FROZEN = {
             [("error", "module-not-found"), ("warning", "dll-not-found")],
         ),
         (0, "", [("warning", "dll-not-found")]),
+        (2, "usage: app FILE", [("error", "python-error"), ("warning", "dll-not-found")]),
+        (0xC0000005, "", [("error", "import-crash"), ("warning", "dll-not-found")]),
     ],
 )
 def test_frozen_application_is_judged_by_its_output_and_its_folder(status, said, expected):
