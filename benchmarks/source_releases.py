@@ -77,8 +77,9 @@ def measure(pin, source, label, installs, totals):
 
     if "windows" not in needs:
         report = equipped(source, real, installs).report()
-        if report.errors:
-            note("false error on the equipped machine", report.errors)
+        # No install cures a fault of the sources, which a label gives by its rule.
+        if false := [error for error in report.errors if error.rule not in real]:
+            note("false error on the equipped machine", false)
         elif not report.complete:
             note("not checked on the equipped machine")
 

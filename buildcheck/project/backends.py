@@ -8,6 +8,7 @@ from buildcheck.knowledge.build_packages import BACKENDS, PURE_HATCH_HOOKS, Back
 from buildcheck.project.description import Description, Guard, TooLong
 from buildcheck.project.folders import has_native_sources
 from buildcheck.project.metadata import read_metadata, read_released_metadata
+from buildcheck.project.targets import Target
 
 _SETUPTOOLS = BACKENDS["setuptools"]
 # For a folder that is no Python package.
@@ -28,9 +29,18 @@ def describe_project(description: Description) -> Description:
     except (TooLong, RecursionError):
         description.not_followed(description.path(description.build_file), "leads to more than can be followed")
     read_released_metadata(description)
+    description.plan.targets = [_on_this_computer(description, target) for target in description.plan.targets]
     if description.cuda == "optional" and description.found_no_cuda:
         description.cuda = description.cuda_reason = ""
     return description
+
+
+def _on_this_computer(description: Description, target: Target) -> Target:
+    named = (*target.sources, *target.possible_sources, *target.include_folders, *target.library_folders)
+    if all(map(description.may_open, named)):
+        return target
+    doubt = "some of its files are on another computer"
+    return Target(target.module, target.location, name=target.name, is_extension=target.is_extension, doubt=doubt)
 
 
 def _backend(description: Description, pyproject: Table) -> tuple[Backend, str]:

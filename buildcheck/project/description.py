@@ -270,7 +270,8 @@ class Description:
         self.refusal = self.refusal or Refusal(one_line(message), self.relative(at.file), at.line or 0)
 
     def seems_to_stop(self, message: str, at: Location) -> None:
-        self.stops.append(f"{self.relative(at.file)}:{at.line} seems to stop the build: {one_line(message)}")
+        place = f"{self.relative(at.file)}:{at.line}" if at.line else self.relative(at.file)
+        self.stops.append(f"{place} seems to stop the build: {one_line(message)}")
 
 
 def is_same(one: Need | Bound | None, other: Need | Bound) -> bool:

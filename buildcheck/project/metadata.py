@@ -48,7 +48,8 @@ def read_released_metadata(description: Description) -> None:
 
         headers = HeaderParser().parsestr(text)
         description.name = description.name or str(headers.get("Name", ""))
-        require_python(description, str(headers.get("Requires-Python", "")), Location(path))
+        if is_range(allowed := str(headers.get("Requires-Python", ""))):
+            require_python(description, allowed, Location(path))
 
 
 def _require_external(description: Description, identifier: re.Match[str], at: Location, *, is_run: bool) -> None:
@@ -68,6 +69,8 @@ def require_python(description: Description, allowed: str, at: Location) -> None
     is_stated = any(bound.subject == "python" for bound in description.bounds)
     if not is_stated and is_range(allowed):
         description.require(description.new_bound("python", allowed.strip(), at))
+    elif allowed.strip() and not is_stated:
+        description.seems_to_stop(f"the Python that it requires, {allowed}, is not a range of versions", at)
 
 
 def add_build_requirements(description: Description, lines: Iterable[str]) -> None:
