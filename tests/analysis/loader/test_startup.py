@@ -266,3 +266,11 @@ def test_library_is_essential_if_its_failure_is_sure_to_stop_the_import(init, se
     files["pkg/spare.dll"] = dll("run")
     assert verdicts(inspect(files | {"pkg/engine.dll": dll("run")})) == []
     assert verdicts(inspect(files | {"pkg/engine.dll": dll("run", imports=HELPER)})) == [(severity, "dll-not-found")]
+
+
+@pytest.mark.parametrize("file", ["pkg/__init__.py", "start.pth"])
+def test_code_that_uses_up_every_step_costs_only_its_own_verdict(file, monkeypatch):
+    monkeypatch.setattr("buildcheck.formats.python.state.MAX_STEPS", 500)
+    files = {"pkg/sub/_core.pyd": module(), "pkg/sub/__init__.py": "", "pkg/spare.dll": dll("run")}
+    busy = "import ctypes; ctypes.CDLL; [a + b for a in range(99) for b in range(99)]"
+    assert verdicts(inspect(files | {"pkg/__init__.py": "", file: busy})) == []

@@ -7,6 +7,7 @@ import builtins
 import copy
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from buildcheck.analysis.loader.graph import Node
@@ -82,7 +83,8 @@ class Session(Evaluator):
                 for line in self.sources.text(item.path).splitlines()[:1000]:
                     if line.startswith(("import ", "import\t")):
                         module = Module(item.path, variables=Variables(sitedir=site))
-                        self.perhaps(partial(self._follow, module, parse(line)))
+                        with suppress(TooMuchWork):
+                            self.perhaps(partial(self._follow, module, parse(line)))
                     elif line.strip() and not line.startswith("#") and GAP not in line:
                         self.import_path.append(paths.join(site, line.strip()))
 
@@ -114,18 +116,27 @@ class Session(Evaluator):
         self.effects.set_variable(name, value)
 
     def import_module(self, dotted: str, call: Call = _OUTSIDE) -> Module | None:
-        """Where a library could not be loaded, the import is followed again to learn whether it is sure to fail."""
-        if call is not _OUTSIDE or not self.thorough or self.policy == "must":
+        if call is not _OUTSIDE:
             return super().import_module(dotted, call)
-        strict = self.fork()
-        module = super().import_module(dotted, call)
-        if self._may_have_failed:
-            strict.policy = "must"
-            if strict.constants["sys.prefix"] == GAP:  # A clean machine's Python holds nobody's library.
-                strict.constants = strict.constants | _folders(joined(self.site, _CLEAN_PREFIX), self.python)
-            strict.import_module(dotted)
-            self.effects.preloads += strict._fatal[:1]
+        before = self.fork() if self.thorough else None
+        module = self._import_within_limits(dotted)
+        if before and self._may_have_failed:
+            self.effects.preloads += before._fatal_load(dotted)
         return module
+
+    def _import_within_limits(self, dotted: str) -> Module | None:
+        self.steps = 0
+        with suppress(TooMuchWork):  # The file that used the steps up has been noted.
+            return super().import_module(dotted, Call([], {}, _OUTSIDE.scope))
+        return None
+
+    def _fatal_load(self, dotted: str) -> list[Preload]:
+        """Follow an import again, to learn whether a library that could not be loaded is sure to stop it."""
+        self.policy = "must"
+        if self.constants["sys.prefix"] == GAP:  # A clean machine's Python holds nobody's library.
+            self.constants = self.constants | _folders(joined(self.site, _CLEAN_PREFIX), self.python)
+        self._import_within_limits(dotted)
+        return self._fatal[:1]
 
     def load(self, module: Module, call: Call) -> None:
         if paths.suffix(module.file) == ".pyd":
@@ -209,20 +220,16 @@ class Session(Evaluator):
             self.effects.unresolved.append(Unresolved(source))
 
     def escaped(self, value: Value) -> None:
-        if (
-            isinstance(value, Function)
-            and self.sources.mentions_loading(value.scope.file)
-            and names_a_loader(value.node)
-        ):
-            self.lose_track(value.scope.file)
-        elif isinstance(value, Imported) and is_loader_name(value.last):
-            self.lose_track(self._files[-1])
+        if isinstance(value, Imported) and is_loader_name(value.last):
+            self.lose_track(self._files[-1] if self._files else "")
+        elif isinstance(value, Function):
+            file = value.scope.file
+            if self.sources.mentions_loading(file) and names_a_loader(value.node):
+                self.lose_track(file)
 
     def attribute(self, owner: Value, name: str, scope: Scope) -> Value:
-        if (
-            owner is None and self._failures and self.policy == "must"
-        ):  # The library that could not be loaded is used all the same.
-            self.fail(Failure("AttributeError"))
+        if owner is None and self._failures and self.policy == "must":
+            self.fail(Failure("AttributeError"))  # The library that could not be loaded is used all the same.
         value = super().attribute(owner, name, scope)
         return Imported(name) if value is UNKNOWN and is_loader_name(name) else value
 
@@ -237,9 +244,8 @@ class Session(Evaluator):
         """Code from outside the standard library may add or load the paths that it is given."""
         if dotted.partition(".")[0] not in sys.stdlib_module_names and not hasattr(builtins, dotted):
             for value in (*call.arguments, *call.keywords.values()):
-                for path in (
-                    as_path(certain_part(each)) for each in (value[:100] if isinstance(value, list) else [value])
-                ):
+                items = value[:100] if isinstance(value, list) else [value]
+                for path in map(as_path, map(certain_part, items)):
                     if GAP not in path and paths.is_absolute(path):
                         self.effects.unresolved.append(Unresolved(call.scope.file, paths.join(path)))
         return super().call_unknown(dotted, call)
