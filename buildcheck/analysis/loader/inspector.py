@@ -78,8 +78,9 @@ def _context(images: Images, system: System, group: Group, supplied: Sequence[st
     # An installer moves a wheel's .data/platlib into site-packages, and .data/data into the environment.
     data = [folder for site in dict.fromkeys(sites) for folder in machine.glob(site, "*.data/*")]
     sites += [folder for folder in data if paths.name(folder) in ("platlib", "purelib")]
-    prefixes = [python.prefix, *(each.prefix for each in group.inputs)]
-    prefixes += [folder for folder in data if paths.name(folder) == "data"]
+    environments = [folder for folder in data if paths.name(folder) == "data"]
+    sites += [site for folder in environments for site in machine.glob(folder, "Lib/site-packages")]
+    prefixes = [python.prefix, *(each.prefix for each in group.inputs), *environments]
     layout = Layout(machine, images, sites, list(filter(None, prefixes)), python.site_folders)
     named = [each.path for each in group.inputs if each.is_file]
     return LoadContext(layout, system, python, places, supplied=supplied, named=named)

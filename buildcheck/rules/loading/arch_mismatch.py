@@ -177,5 +177,5 @@ def toolkit_is_for_another_architecture(build: Build, planner: FixPlanner) -> Fi
     if toolkit is None or build.arch in toolkit.targets:
         return None
     message = f"{toolkit.label} has libraries for {listed(toolkit.targets)}, and this Python is {build.arch}"
-    fixes = planner.switch_toolkit() or [Fix("build with an x64 Python, and name it with --python")]
+    fixes = planner.cuda_fixes() or [Fix("build with an x64 Python, and name it with --python")]
     return Finding("arch-mismatch", "error", toolkit.label, message, fixes=tuple(fixes))

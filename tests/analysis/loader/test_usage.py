@@ -185,3 +185,9 @@ def test_the_2008_runtime_is_found_in_winsxs(folder, expected):
 @pytest.mark.parametrize("name", ["shcore.dll", "wldap32.dll", "api-ms-win-core-path-l1-1-0.dll"])
 def test_a_known_dll_or_api_set_is_never_taken_from_the_package(name):
     assert verdicts(inspect({CORE: module({name: ["f"]}), f"pkg/{name}": dll("other")})) == []
+
+
+def test_a_dll_in_a_wheels_data_may_be_installed_into_site_packages():
+    files = {"_core.pyd": module(HELPER), "pkg-1.0.data/data/lib/site-packages/helper.dll": dll("work")}
+    wheel = "C:\\pkg-1.0-cp312-cp312-win_amd64.whl"
+    assert verdicts(inspect({wheel: write_zip(io.BytesIO(), files).getvalue()}, wheel)) == []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from buildcheck.analysis.loader.grouping import grouped as grouped
+from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location, Severity
 from buildcheck.core.steps import RenameFile
