@@ -128,7 +128,8 @@ def _generator(build: Build, toolchain: Toolchain) -> str:
     backend, install, toolkit = build.backend, toolchain.install, toolchain.toolkit
     if backend.is_scripted and not backend.generator:
         # CMake's default generator would refuse a prompt of an older family, and takes a toolset only if it is named.
-        return known.generator_for(install.version) if _is_of_another_family(toolchain) else ""
+        needs_naming = _is_of_another_family(toolchain) and backend.can_drive(install)
+        return known.generator_for(install.version) if needs_naming else ""
     if not backend.uses_msbuild:
         return backend.generator
     lacks_files = toolkit and not (toolkit.has_integration or toolkit.version in install.cuda_integrations)

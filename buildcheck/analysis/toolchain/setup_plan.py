@@ -10,6 +10,7 @@ from typing import Literal
 from buildcheck.analysis.fixes import cuda as cuda_fixes
 from buildcheck.analysis.fixes import msvc as msvc_fixes
 from buildcheck.analysis.fixes.system import shorten_path
+from buildcheck.analysis.toolchain import compatibility
 from buildcheck.analysis.toolchain.plan import Build, plan_build
 from buildcheck.analysis.toolchain.selection import compiler_steps, cuda_steps
 from buildcheck.analysis.toolchain.solver import Toolchain
@@ -39,7 +40,7 @@ class SetupPlan:
         lacks_cudnn = toolkit and build.requirements.cudnn and not toolchain.cudnn
         self.installs: dict[Part, list[Fix]] = {
             "compiler": _compiler_fixes(build, toolchain) if has_install else [],
-            "cuda": [toolchain.get_toolkit] if toolchain.get_toolkit else [],
+            "cuda": _toolkit_fixes(build, toolchain),
             "torch": [toolchain.get_torch] if toolchain.get_torch else [],
             "cudnn": [cuda_fixes.install_cudnn(toolkit.version, "", build.python)] if toolkit and lacks_cudnn else [],
         }
@@ -86,7 +87,7 @@ def _keeping_own_compiler(build: Build) -> list[Step]:
 
 
 def _compiler_fixes(build: Build, toolchain: Toolchain) -> list[Fix]:
-    fixes = list(filter(None, [cure_for_vcvars(build), toolchain.get_compiler]))
+    fixes = list(filter(None, [_cure_for_vcvars(build), toolchain.get_compiler]))
     had_tools = any(each.root == toolchain.install.root and each.toolsets for each in build.msvc.installs)
     if toolchain.sdk is None and had_tools:  # New C++ tools bring one.
         installer = build.msvc.installer or msvc_fixes.INSTALLER
@@ -94,7 +95,16 @@ def _compiler_fixes(build: Build, toolchain: Toolchain) -> list[Fix]:
     return fixes
 
 
-def cure_for_vcvars(build: Build) -> Fix | None:
+def _toolkit_fixes(build: Build, toolchain: Toolchain) -> list[Fix]:
+    """A driver that is too old for the toolkit in use already has a finding of its own."""
+    fixes = [toolchain.get_toolkit] if toolchain.get_toolkit else []
+    is_reported = build.toolkit and compatibility.driver_is_too_old(build, build.toolkit.version)
+    if toolchain.toolkit and compatibility.driver_is_too_old(build, toolchain.toolkit.version) and not is_reported:
+        fixes.append(cuda_fixes.update_driver(toolchain.toolkit.version))
+    return fixes
+
+
+def _cure_for_vcvars(build: Build) -> Fix | None:
     """For a vcvarsall.bat that fails because of the shell that it runs in."""
     run, settings, system = build.failed_vcvars, build.facts.settings, build.facts.system
     if build.autorun_breaks_vcvars or (run and run.cured_by == "autorun"):

@@ -166,7 +166,7 @@ def program_is_absent(build: Build, planner: FixPlanner) -> Finding | None:
 def prompt_is_of_another_family(build: Build, planner: FixPlanner) -> Finding | None:
     backend, toolset, family = build.backend, build.facts.variable("VCToolsVersion"), build.cc.refused_by
     if backend.is_scripted and not backend.generator and toolset:
-        newest = next((each for each in build.msvc.installs if each.toolsets), None)
+        newest = next((each for each in build.msvc.installs if each.toolsets and backend.can_drive(each)), None)
         family = known_msvc.own_family(newest.version) if newest else ""
     if family in ("", own := known_msvc.platform_toolset(toolset)):
         return None

@@ -30,6 +30,22 @@ SETTINGS = [
     {"CMAKE_GENERATOR": "Visual Studio 16 2019"},
     {"CMAKE_ARGS": '-G "Visual Studio 17 2022"'},
 ]
+PROJECTS = {
+    "none": {},
+    "scikit-build-core": {
+        "pyproject.toml": "[build-system]\nbuild-backend = 'scikit_build_core.build'\n",
+        "CMakeLists.txt": "project(a CXX CUDA)\n",
+    },
+    "setup.py and CMake": {
+        "setup.py": "import os\nos.system('cmake .')",
+        "CMakeLists.txt": "project(a CXX)\nfind_package(CUDA 12.4 REQUIRED)\n",
+    },
+    "torch": {
+        "setup.py": "from setuptools import setup\nfrom torch.utils.cpp_extension import BuildExtension, CUDAExtension\n"
+        "setup(ext_modules=[CUDAExtension('a', ['a.cu'])], cmdclass={'build_ext': BuildExtension})",
+        "a.cu": "",
+    },
+}
 INSTALL = st.sampled_from(list(TOOLSETS_BY_YEAR)).flatmap(
     lambda year: st.tuples(st.just(year), st.lists(st.sampled_from(TOOLSETS_BY_YEAR[year]), max_size=2, unique=True))
 )
@@ -45,9 +61,10 @@ MACHINES = st.fixed_dictionaries(
         "torch": st.sampled_from(TORCHES),
         "gpu": st.sampled_from(GPUS),
         "settings": st.sampled_from(SETTINGS),
+        "project": st.sampled_from(list(PROJECTS)),
         "requirements": st.fixed_dictionaries(
             {
-                "backend": st.sampled_from(["torch", "torch", "setuptools", "cmake", "ninja", "meson"]),
+                "backend": st.sampled_from([None, None, None, "torch", "setuptools", "cmake", "ninja", "meson"]),
                 "cuda": st.sampled_from([True, True, True, None]),
                 "cuda_versions": st.sampled_from([None, None, ">=12.1,<13", ">=12.8"]),
                 "toolset_versions": st.sampled_from([None, None, ">=14.30", "<=14.39"]),
@@ -71,7 +88,8 @@ def lay_out(spec):
         m.torch(spec["torch"], f"{variant[:2]}.{variant[2:]}" if variant else None)
     if spec["gpu"]:
         m.gpu(*spec["gpu"])
-    m.set(**spec["settings"])
+    m.set(PIP_NO_BUILD_ISOLATION="0", **spec["settings"])
+    m.project_files(PROJECTS[spec["project"]])
     return m
 
 
@@ -87,7 +105,7 @@ def programs_run(report):
     return [step for each in report.findings for step in each.fixes[0].steps if isinstance(step, Run)]
 
 
-@settings(max_examples=60, phases=[Phase.generate])
+@settings(max_examples=100, phases=[Phase.generate])
 @given(MACHINES)
 def test_the_first_fixes_leave_no_error_and_are_not_offered_again(spec):
     before, after = follow(lay_out(spec), **spec["requirements"])
@@ -147,3 +165,10 @@ def test_a_torch_without_code_for_the_gpu_is_replaced_though_the_toolkit_has_it(
     assert "has no code for this machine's RTX 5090" in before.findings[-1].message
     assert [step.argv[4] for step in programs_run(before)] == ["torch==2.8.0+cu128"]
     assert_healthy(after)
+
+
+def test_a_plan_that_needs_a_newer_driver_says_so(m):
+    m.visual_studio("2022", "14.44.35207")
+    m.gpu("RTX 3060", "8.6", "560.94")
+    finding = only(m.report(cuda=True, cuda_versions=">=13"), "error", "cuda-toolkit-missing")
+    assert "update the NVIDIA driver to 580" in finding.fixes[0].summary

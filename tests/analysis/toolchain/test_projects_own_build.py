@@ -108,7 +108,7 @@ def test_a_debug_switch_and_an_old_host_compiler_are_both_found_with_no_flag(m):
     m.set(DISTUTILS_USE_SDK="1", CMAKE_GENERATOR="Visual Studio 15 2017 Win64", DEBUG="1")
     m.set(CUDAHOSTCXX=m.compiler(root, "14.11.25503"))
     m.project_files(
-        {"setup.py": SETUP_WITH_SWITCHES, "CMakeLists.txt": "project(a CXX)\nfind_package(CUDA REQUIRED)\n"}
+        {"setup.py": SETUP_WITH_SWITCHES, "CMakeLists.txt": "project(a CXX)\nfind_package(CUDA)\n"}
     )
     report = m.report()
     assert verdicts(report) == [("error", "debug-python-missing"), ("error", "stl-compiler-mismatch")]

@@ -64,7 +64,7 @@ class CudaChoice:
 def choose_cuda(
     facts: Facts, requirements: BuildRequirements, backend: Backend, compiler: CompilerChoice
 ) -> CudaChoice | None:
-    use = _use(facts, requirements)
+    use = _use(facts, requirements, backend)
     if not (use and backend.compiles):
         return None
     pointers = Pointers(facts)
@@ -73,16 +73,21 @@ def choose_cuda(
     return CudaChoice(use == "optional", pointer, tuple(each for each in pointers.usual if each.value), cudnn)
 
 
-def _use(facts: Facts, requirements: BuildRequirements) -> str:
+def _use(facts: Facts, requirements: BuildRequirements, backend: Backend) -> str:
+    """required, optional or "". Where the project's files leave it open, this shell's variables may tell."""
     if requirements.cuda is False:
         return ""
     if requirements.cuda or requirements.cudnn:
         return "required"
-    use = facts.project.cuda if facts.project else ""
-    switch = (facts.variable("FORCE_CUDA") or facts.variable("USE_CUDA")).lower()
-    if use == "optional" and switch:
-        return "required" if switch not in _OFF else "" if facts.variable("USE_CUDA") else use
-    return use
+    if backend.project.cuda != "optional":
+        return backend.project.cuda
+    if switch := (facts.variable("FORCE_CUDA") or facts.variable("USE_CUDA")).lower():
+        if switch not in _OFF:
+            return "required"
+        return "" if facts.variable("USE_CUDA") else "optional"
+    # Nobody names nvcc's host compiler for a build without CUDA.
+    names_host = facts.variable("CUDAHOSTCXX") and backend.reads_host_compiler("CUDAHOSTCXX") == "yes"
+    return "required" if names_host and facts.cuda and facts.cuda.toolkits else "optional"
 
 
 def cudnns_for(cuda: Cuda, toolkit: Toolkit | None) -> list[Cudnn]:
