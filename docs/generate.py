@@ -29,7 +29,8 @@ def commands_page() -> Iterator[str]:
         groups = {group.title: group._group_actions for group in command_parser(name)._action_groups}
         report_flags = groups.pop("report", [])
         shared = shared or report_flags
-        yield f"## `buildcheck {name}`\n\n{description[0].upper()}{description[1:]}{'.' * description[-1].isalpha()}"
+        full_stop = "." if description[-1].isalpha() else ""
+        yield f"## `buildcheck {name}`\n\n{description[0].upper()}{description[1:]}{full_stop}"
         if own := [action for actions in groups.values() for action in actions if action.dest != "help"]:
             yield table(own)
         if report_flags:
@@ -41,8 +42,8 @@ def table(actions: list[argparse.Action]) -> str:
     rows = ["| Argument | Meaning |", "|---|---|"]
     for action in actions:
         value = "\\|".join(action.choices) if action.choices else action.metavar or action.dest.upper()
-        words = [", ".join(action.option_strings), str(value) * (action.nargs != 0)]
-        repeats = "..." * (action.nargs in ("+", "*", argparse.REMAINDER))
+        words = [", ".join(action.option_strings), str(value) if action.nargs != 0 else ""]
+        repeats = "..." if action.nargs in ("+", "*", argparse.REMAINDER) else ""
         rows.append(f"| `{' '.join(filter(None, words))}{repeats}` | {(action.help or '') % vars(action)} |")
     return "\n".join(rows)
 
