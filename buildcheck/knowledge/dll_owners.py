@@ -199,7 +199,7 @@ _OWNERS = (
     (r"(lib)?g[td]k-3(-0)?", _from_msys2("GTK 3", "gtk3")),
     (r"(lib|cyg|msys-)?magic-?1?", Owner("other", "libmagic", distributions=("python-magic-bin",), conda="libmagic")),
     (r"libvlc(core)?", Owner("other", "VLC", winget="VideoLAN.VLC", folders=("SystemDrive/Program*/VideoLAN/VLC",))),
-    (r"(lib)?usb-1\.0", _from_msys2("libusb", "libusb")),
+    (r"libusb-1\.0", _from_msys2("libusb", "libusb")),
     (r"(lib)?mpv(-[12])?", _from_msys2("libmpv", "mpv")),
     (r"(lib)?fluidsynth(-\d)?", _from_msys2("FluidSynth", "fluidsynth")),
     (r"(lib)?hidapi(-0)?", _download("HIDAPI", "https://github.com/libusb/hidapi/releases", "libhidapi")),
