@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from buildcheck.analysis.logs.matching import Match
 from buildcheck.analysis.logs.verdict import Conclusion
 from buildcheck.core.findings import Finding, Location
-from buildcheck.core.wording import counted
+from buildcheck.core.wording import counted, first_of
 
 _LONGEST_EVIDENCE = 320
 _MOST_LISTED = 20
@@ -31,8 +31,8 @@ def _finding(group: list[tuple[str, Conclusion]], total: int) -> Finding:
     evidence = [f"{name}:{shown.match.number}: {_quoted(shown.match)}"] if shown.match else []
     if len(group) > 1 or (total > 1 and not evidence):
         evidence.append(f"in {len(group)} of {counted(total, 'log')}:")
-        evidence += [f"  {place.file}" + (f":{place.line}" if place.line else "") for place in places[:_MOST_LISTED]]
-        evidence += [f"  and {len(places) - _MOST_LISTED:,} more"] * (len(places) > _MOST_LISTED)
+        lines = [place.file + (f":{place.line}" if place.line else "") for place in places]
+        evidence += [f"  {line}" for line in first_of(lines, _MOST_LISTED)]
     locations = (*places, *([cause.source] if cause.source else []))
     return Finding(
         cause.rule,

@@ -273,6 +273,8 @@ def _outdated(what: str, since: str, log: LogContext, *, in_c: bool = False) -> 
         fixes.append(
             Fix(f"use Python {older}") if log.is_unix else use_python(older, like, "the last before that change")
         )
+        if log.package is None and not in_c:  # With no name to upgrade, only the other fix has a command.
+            fixes.reverse()
         if in_c and not package:
             fixes.append(Fix("if the C file came from Cython, generate it again with a current Cython"))
     return Cause(

@@ -45,6 +45,11 @@ def test_a_pin_that_is_older_than_the_python_comes_before_the_missing_compiler()
     assert "no Microsoft C++ compiler" in finding.notes[-1]
 
 
+def test_spaces_at_the_ends_of_lines_do_not_join_pips_lines():
+    log = pip_log("numpy==1.26.4 (from -r requirements.txt (line 2))", "numpy-1.26.4")
+    assert errors(log.replace("\n", "  \n"))[0].message == errors(log)[0].message
+
+
 def test_the_package_that_holds_the_pin_is_the_one_to_move():
     log = pip_log("pydantic-core==2.14.5 (from pydantic==2.5.2->-r r.txt (line 1))", "pydantic_core-2.14.5")
     assert first_fix(log) == "python -m pip install pydantic --only-binary pydantic-core --upgrade"
