@@ -87,7 +87,8 @@ def _not_installed(build: Build, rule: str, needs: list[Need]) -> Finding:
         vcpkg = build.facts.supplies.vcpkg_root if build.facts.supplies else ""
         fixes = install_libraries(libraries, build.python, vcpkg)
     else:
-        fixes = [Fix(f"install {labels}, and add its folder to CMAKE_PREFIX_PATH", changes=("system",))]
+        where = "include and lib folders to INCLUDE and LIB" if needs[0].wanted else "folder to CMAKE_PREFIX_PATH"
+        fixes = [Fix(f"install {labels}, and add its {where}", changes=("system",))]
     message = f"the build needs {labels}, which {'was' if len(needs) == 1 else 'were'} not found on this machine"
     finding = need_finding(rule, needs[0], message, fixes)
     return replace(finding, subject=", ".join(need.name for need in needs), evidence=tuple(map(_use, needs)))

@@ -41,6 +41,11 @@ MATURIN_FETCHES_RUST = "1.8.4"
 MATURIN_NO_FETCH_VARIABLE = "MATURIN_NO_INSTALL_RUST"
 # Needed while building, and never fetched unless the project lists it: by the module's name, its distribution's.
 BUILD_TIME_MODULES = {"torch": "torch", "numpy": "numpy", "Cython": "cython", "pybind11": "pybind11"}
+# How the names of the build requirements start that depend on none of those.
+SELF_CONTAINED_REQUIREMENTS = (
+    *("setuptools", "wheel", "packaging", "pip", "build", "toml", "versioneer", "psutil", "pkgconfig", "cffi"),
+    *("cython", "pybind11", "numpy", "cmake", "ninja", "swig", "scikit-build"),
+)
 
 # In lower case. What find_package() or dependency() finds in the compiler, in Windows, or among the build requirements.
 ALWAYS_FOUND = (

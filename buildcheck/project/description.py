@@ -80,6 +80,8 @@ class Description:
     inputs: list[Need] = field(default_factory=list)
     # Whether it downloads something by itself, which may be what it then looks for.
     fetches: bool = False
+    # Whether it runs a program while it configures.
+    runs_programs: bool = False
     updates_submodules: bool = False
     refusal: Refusal | None = None
     cuda: str = ""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from buildcheck.core.findings import Location
-from buildcheck.knowledge.build_packages import ALWAYS_FOUND
+from buildcheck.knowledge.build_packages import ALWAYS_FOUND, SELF_CONTAINED_REQUIREMENTS
 from buildcheck.knowledge.build_tools import known_tool, tool_named
 from buildcheck.knowledge.native_libraries import library_called
 from buildcheck.project.description import CUDA, Description
@@ -39,12 +40,18 @@ def program_need(description: Description, name: str, at: Location, folders: tup
 
 def is_fetched(description: Description, need: Need) -> bool:
     """Whether a build requirement brings it."""
-    if need.kind in ("tool", "package"):
-        name = tool_named(need.name).pypi if need.kind == "tool" else need.name
-        return name in description.fetched_requirements
+    if need.kind == "tool":
+        return tool_named(need.name).pypi in description.fetched_requirements
+    if need.kind == "package":  # As oldest-supported-numpy brings numpy.
+        return any(need.name in name.split("-") for name in description.fetched_requirements)
     library = library_called(need.name)
     names = library.pypi if library else (need.name.lower().replace("_", "-"),)
     return need.kind != "submodule" and not description.build_requirements.keys().isdisjoint(names)
+
+
+def may_bring_more(requirements: Iterable[str]) -> bool:
+    """Whether one of these may depend on a package that builds import."""
+    return not all(name.startswith(SELF_CONTAINED_REQUIREMENTS) for name in requirements)
 
 
 def is_found(description: Description, need: Need) -> bool | None:

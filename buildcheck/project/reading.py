@@ -11,7 +11,7 @@ from buildcheck.project.backends import describe_project
 from buildcheck.project.cmake_cache import find_cache
 from buildcheck.project.description import Description
 from buildcheck.project.folders import COMPILED_SUFFIXES
-from buildcheck.project.lookups import CUDNN, is_fetched
+from buildcheck.project.lookups import CUDNN, is_fetched, may_bring_more
 from buildcheck.project.model import HeldFile, Need, Project
 from buildcheck.project.source_needs import HAS_OWN_COPY, SourceNeeds, checkout_root
 from buildcheck.project.tree import Tree
@@ -86,10 +86,24 @@ def _own_needs(description: Description, needs: Iterable[Need]) -> list[Need]:
         key = (need.kind, need.name, need.wanted if need.kind == "library" else "")
         if key not in distinct or need.is_certain > distinct[key].is_certain:
             distinct[key] = need
+    chosen = sorted(distinct.values(), key=lambda need: not need.is_certain)[:_MOST_NEEDS]
+    put_in_place = {need.name for need in chosen if _is_put_in_place(description, need)}
     return [
-        replace(need, is_certain=False, note=HAS_OWN_COPY)
-        if need.kind == "library" and need.name in description.bundled
-        else need
-        for need in sorted(distinct.values(), key=lambda need: not need.is_certain)[:_MOST_NEEDS]
-        if not is_fetched(description, need)
+        replace(need, is_certain=False, note=doubt) if (doubt := _doubt(description, need)) else need
+        for need in chosen
+        if not (is_fetched(description, need) or need.name in put_in_place)
     ]
+
+
+def _doubt(description: Description, need: Need) -> str:
+    if need.kind == "library" and need.name in description.bundled:
+        return HAS_OWN_COPY
+    if need.kind == "package" and may_bring_more(description.fetched_requirements):
+        return "One of the build requirements may depend on it."
+    return ""
+
+
+def _is_put_in_place(description: Description, need: Need) -> bool:
+    """Whether it is looked for in a folder of the project's that is not there yet, by a build that runs programs."""
+    own = (folder for folder in need.folders if paths.relative(folder, description.folder))
+    return description.runs_programs and not all(map(description.machine.is_folder, own))

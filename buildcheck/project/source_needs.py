@@ -41,6 +41,7 @@ class SourceNeeds:
         for target in self._description.extensions:
             yield from self._headers(target)
             yield from self._linked(target)
+            yield from self._unlisted(target)
         plan = self._description.plan
         for target in plan.targets:
             # CMake and Meson look for most libraries by name, and may get one from a project that was not read.
@@ -81,6 +82,16 @@ class SourceNeeds:
                 yield self._qualified(
                     replace(need, wanted=f"{name.removesuffix('.lib')}.lib"), target, "library_folders"
                 )
+
+    def _unlisted(self, target: Target) -> Iterator[Need]:
+        """A library that is not in the table shows by being linked, and by a folder of headers that has its name."""
+        linked = {word.text.lower().removeprefix("lib") for word in target.libraries if not library_called(word.text)}
+        for header, at in self._unresolved(target) if linked else ():
+            folder, is_in_folder, _ = header.lower().partition("/")
+            if is_in_folder and folder.removeprefix("lib") in linked and not self._tree.ending_in(header):
+                need = self._description.new_need("header", folder, at, target.include_folders)
+                need = self._qualified(replace(need, wanted=header), target, "include_folders")
+                yield replace(need, is_certain=need.is_certain and not need.is_searched_for)
 
     def _qualified(self, need: Need, target: Target, folders: str) -> Need:
         description = self._description

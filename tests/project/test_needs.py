@@ -1,7 +1,7 @@
 import pytest
 
 from buildcheck.core.steps import PrependPath
-from tests.project.reading import MODULE, Checkout, cmake, extension
+from tests.project.reading import MODULE, Checkout, cmake, extension, meson
 
 MATURIN = "[build-system]\nrequires = ['maturin{}']\nbuild-backend = 'maturin'\n"
 HATCH = "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n"
@@ -63,6 +63,17 @@ class TestBackends:
         project.project_files({"pyproject.toml": backend("setuptools.build_meta", ["setuptools", "cmake"])})
         assert project.found() == [("error", "lib-missing", "zlib")]
         assert ("error", "build-tool-missing", "cmake") in project.found(is_isolated=False)
+
+    def test_a_setup_py_that_leaves_cmake_to_a_batch_file(self):
+        before = "import subprocess\n# DEBUG=1 makes a debug build.\nsubprocess.call(['tools\\\\libs.bat'])"
+        files = {
+            "tools/libs.bat": "cmake .. -DUSE_CUDA=%USE_CUDA%",
+            "CMakeLists.txt": "option(USE_CUDA '' ON)\nif(USE_CUDA)\nfind_package(CUDA)\nendif()",
+        }
+        project = extension(before=before, files=files, DEBUG="1")
+        project.cuda("12.8")
+        read = project.read
+        assert (read.build_system, read.cuda, read.debug_switch) == ("setup-cmake", "optional", "DEBUG=1")
 
     def test_a_debug_switch_in_the_shell(self):
         before = "flags = ['/MDd'] if os.environ.get('DEBUG') == '1' else []"
@@ -156,6 +167,16 @@ class TestLibraries:
         files = {"fast.pyx": "from api cimport *\n", "api.pxd": 'cdef extern from "hdf5.h":\n    pass\n'}
         assert Checkout({"setup.py": script, **files}).found() == [("error", "header-missing", "hdf5")]
 
+    def test_one_that_is_not_in_the_table(self):
+        project = extension(
+            "libraries=['inkwell', 'winscard']", "#include <inkwell/pen.h>\n#include <winscard.h>\n" + MODULE
+        )
+        assert project.found() == [("error", "header-missing", "inkwell")]
+
+    def test_one_that_a_program_of_the_builds_puts_in_the_project(self):
+        text = "run_command('get.py')\nmeson.get_compiler('c').find_library('SDL2', dirs: meson.source_root() / 'sdl')"
+        assert meson(text).found() == []
+
     def test_cudas_headers_need_the_toolkit_but_not_nvcc(self):
         project = extension(source="#include <cuda.h>\n" + MODULE)
         assert project.found() == [("error", "cuda-toolkit-missing", "CUDA")]
@@ -207,6 +228,13 @@ class TestStated:
         assert severities == [["error"], ["warning"], []]
         project.project_files({"pyproject.toml": backend("setuptools.build_meta", ["setuptools", "numpy"])})
         assert project.found(is_isolated=True) == []
+
+    @pytest.mark.parametrize(("requirement", "severities"), [("oldest-supported-numpy", []), ("scipy", ["warning"])])
+    def test_a_build_requirement_may_bring_the_module(self, requirement, severities):
+        project = extension(
+            before="import numpy", files={"pyproject.toml": backend("setuptools.build_meta", [requirement])}
+        )
+        assert [each[0] for each in project.found(is_isolated=True)] == severities
 
 
 class TestSubmodules:

@@ -175,7 +175,7 @@ class SupplySearch:
         if library:
             headers = [header + "*" if header.endswith("/") else header for header in library.headers]
         else:
-            headers = [name, f"{name}.h"]
+            headers = [name, f"{name}.h", f"{name}/*"]
         patterns = [start + header for start in ("include/", "include/*/", "") for header in headers]
         patterns += (pattern.format(name.removesuffix(".lib")) for pattern in _PACKAGE_FILES)
         return any(self._machine.glob(prefix, pattern) for pattern in patterns)

@@ -188,6 +188,7 @@ class Packages:
         self._variables.set(f"{prefix}_FOUND", answers[0] if answers else UNKNOWN)
 
     def _execute_process(self, call: Call) -> None:
+        self._description.runs_programs = True
         self._description.updates_submodules |= "submodule" in call.words and "update" in call.words
         self._interpreter.forget(
             word for before, word in zip(call.words, call.words[1:], strict=False) if "_VARIABLE" in before

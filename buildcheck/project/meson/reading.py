@@ -240,6 +240,7 @@ class _Project:
         return self._interpreter.brancher.choose([Branch(lambda: verdict, lambda: self._error(failure))])
 
     def _run_command(self, call: Call) -> object:
+        self._description.runs_programs = True
         self._description.updates_submodules |= {"submodule", "update"} <= set(call.strings)
         return UNKNOWN
 
@@ -316,8 +317,11 @@ class _Project:
             return UNKNOWN
         # Any other name may be one of Windows' own.
         library = library_called("".join(call.strings))
-        folders = tuple(values.strings(call.keywords.get("dirs")))
-        return self._look_for(library and self._description.new_need("library", library.name, call.at, folders), call)
+        if library is None:
+            return self._look_for(None, call)
+        given = values.flattened(call.keywords.get("dirs", []))
+        need = self._description.new_need("library", library.name, call.at, tuple(self._known_paths("file", given)))
+        return self._look_for(replace(need, is_certain=len(need.folders) == len(given)), call)
 
     def _version_method(self, version: Handle, call: Call) -> object:
         if call.name != "version_compare" or len(call.strings) != 1:

@@ -10,6 +10,7 @@ from buildcheck.project.description import Description, Guard
 from buildcheck.project.setup_script.model import ProgramUse, SetupScript
 
 _SCIKIT_BUILD = "skbuild"
+_SCRIPT_SUFFIXES = (".bat", ".cmd", ".ps1", ".sh", ".py")
 _OPTION_VARIABLES = ("CMAKE_ARGS", "SKBUILD_CONFIGURE_OPTIONS")
 
 
@@ -20,12 +21,23 @@ class ScriptedCMake:
         self._is_scikit_build = _SCIKIT_BUILD in modules
         self._runs: list[ProgramUse] = [program for program in script.programs if program.name == "cmake"]
         self._has_own_sources = any(extension.sources for extension in script.extensions)
+        self._driver = "" if self._runs else self._driver_text()
+        self._text += self._driver
+
+    def _driver_text(self) -> str:
+        """Of a script of the project's that setup.py runs, and that speaks of CMake."""
+        words = (word for program in self._script.programs for word in (program.name, *program.arguments))
+        names = {paths.name(word).lower() for word in words if paths.suffix(word) in _SCRIPT_SUFFIXES}
+        files = (path for path in self._description.files if paths.name(path).lower() in names) if names else ()
+        return next((text for path in files if "cmake" in (text := self._description.read(path) or "").lower()), "")
 
     def source_folder(self) -> str:
         """Where the CMakeLists.txt is; "" if the script runs no CMake on the project's files."""
         description, script = self._description, self._script
         may_run_unseen = (script.is_partial or script.extensions) and not self._has_own_sources
-        if not (self._is_scikit_build or self._runs or (may_run_unseen and "cmake" in self._text.lower())):
+        if not (
+            self._is_scikit_build or self._runs or self._driver or (may_run_unseen and "cmake" in self._text.lower())
+        ):
             return ""
         named = [each.name for each in script.arguments.get("cmake_source_dir", ())]
         named += (word.removeprefix("-S") for run in self._runs for word in run.arguments)
@@ -34,9 +46,11 @@ class ScriptedCMake:
         return next((each for each in own if description.is_file(paths.join(each, "CMakeLists.txt"))), "")
 
     def read(self, folder: str) -> bool:
-        """Whether CMake is sure to be what builds the project."""
+        """Whether CMake is what builds the project."""
         description, runs = self._description, self._runs
-        is_certain = self._is_scikit_build or any(run.is_certain for run in runs) or not self._has_own_sources
+        is_certain = (
+            self._is_scikit_build or any(run.is_certain for run in runs) or not (self._has_own_sources or self._driver)
+        )
         defined = definitions(word for run in runs for word in run.arguments)
         defined |= definitions(each.name for each in self._script.arguments.get("cmake_args", ()) if each.is_certain)
         if self._is_scikit_build:
@@ -56,10 +70,10 @@ class ScriptedCMake:
             read_cmake(description, run)
         if not self._is_scikit_build:
             description.configure = None
-        if is_certain:
+        if is_certain or self._driver:
             description.build_system = "setup-cmake"
             description.backend = "scikit-build" if self._is_scikit_build else description.build_system
-        return is_certain
+        return is_certain or bool(self._driver)
 
     def _switches(self, defined: dict[str, str]) -> dict[str, str]:
         description = self._description

@@ -36,6 +36,7 @@ def read_needs(description: Description, script: SetupScript) -> None:
             _read_extension(description, extension, script)
     for program in script.programs:
         description.updates_submodules |= program.name == "git" and "submodule" in program.arguments
+        description.runs_programs |= program.is_run
         description.fetches |= program.name in _DOWNLOADERS
         if program.is_certain and (need := _program(description, program.name, program.location)):
             description.require(need)

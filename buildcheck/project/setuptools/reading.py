@@ -17,7 +17,8 @@ from buildcheck.project.cmake.arguments import split_options
 from buildcheck.project.cmake.conditions import is_on
 from buildcheck.project.declared import declared_extensions
 from buildcheck.project.description import Description
-from buildcheck.project.folders import has_native_sources
+from buildcheck.project.folders import has_native_sources, is_beside_the_build
+from buildcheck.project.lookups import may_bring_more
 from buildcheck.project.metadata import add_build_requirements, require_python
 from buildcheck.project.setup_script.model import BuildHost, SetupScript
 from buildcheck.project.setup_script.reading import evaluate_setup_script
@@ -25,6 +26,7 @@ from buildcheck.project.setuptools.cmake import ScriptedCMake
 from buildcheck.project.setuptools.needs import read_needs
 from buildcheck.project.targets import UnreadableBuildFile
 
+_DEBUG = "DEBUG"
 _DEBUG_RUNTIME = re.compile(r"[-/](?:M[DT]d|D_DEBUG)|_DEBUG(?:=.*)?")
 
 
@@ -49,8 +51,8 @@ def read_setuptools(description: Description, pyproject: Table) -> None:
     description.note_options(" ".join([*script.variables_set, *script.variables_set.values()]))
     cmake = ScriptedCMake(description, script, text or "")
     if not ((folder := cmake.source_folder()) and cmake.read(folder)):
-        _classify(description, script, has_declared=bool(declared.targets), has_crates=has_crates)
-    _read_debug_switch(description, script)
+        _classify(description, script, text or "", has_declared=bool(declared.targets), has_crates=has_crates)
+    _read_debug_switch(description, script, text or "")
 
 
 def _read_script(description: Description, text: str) -> SetupScript:
@@ -77,8 +79,12 @@ def _host_of_the_build(description: Description, text: str) -> BuildHost:
         """A module that is only installed is seen without isolation, and not with it."""
         if (distribution := BUILD_TIME_MODULES.get(name)) is None or installed is None:
             return None
-        if distribution in fetched or not installed(name):
-            return distribution in fetched or (None if "setup_requires" in text else False)
+        if distribution in fetched:
+            return True
+        if "setup_requires" in text or may_bring_more(fetched):
+            return True if installed(name) and is_isolated is False else None
+        if not installed(name):
+            return False
         return None if is_isolated is None else not is_isolated
 
     if torch.NAME in fetched and (is_isolated or not host.torch_version):
@@ -135,7 +141,7 @@ def _read_rust_tables(description: Description, pyproject: Table) -> bool:
     return bool(crates)
 
 
-def _read_debug_switch(description: Description, script: SetupScript) -> None:
+def _read_debug_switch(description: Description, script: SetupScript, text: str) -> None:
     settings = (
         each
         for extension in script.extensions
@@ -149,11 +155,15 @@ def _read_debug_switch(description: Description, script: SetupScript) -> None:
     passed = (word.lower() for program in script.programs for word in program.arguments)
     is_release = any(word.endswith(("release", "relwithdebinfo")) for word in passed)
     if description.debug_switch or (description.build_system == "setup-cmake" and not is_release):
-        names = (each.name for each in script.variables_read if each.name.upper().endswith("DEBUG"))
+        names = [each.name for each in script.variables_read if each.name.upper().endswith(_DEBUG)]
+        if _DEBUG in text:
+            names.append(_DEBUG)
         description.debug_variable = next((name for name in names if is_on(description.variable(name))), "")
 
 
-def _classify(description: Description, script: SetupScript, *, has_declared: bool, has_crates: bool) -> None:
+def _classify(
+    description: Description, script: SetupScript, text: str, *, has_declared: bool, has_crates: bool
+) -> None:
     extensions = script.extensions
     in_rust = [each for each in extensions if "rust" in each.languages]
     imports_torch = any(each.name == torch.NAME and each.is_certain for each in script.imports)
@@ -166,7 +176,9 @@ def _classify(description: Description, script: SetupScript, *, has_declared: bo
     elif not has_c and script.setup_module:
         has_plugin = not COMPILING_PLUGINS.isdisjoint(description.build_requirements)
         is_open = script.is_partial or has_plugin or any(program.is_run for program in script.programs)
-        if is_open and has_native_sources(description.files):
+        # A command of its own may compile in a way that leaves no trace.
+        own_files = (path for path in description.files if not is_beside_the_build(description.relative(path)))
+        if has_native_sources(description.files if is_open else own_files if "cmdclass" in text else ()):
             description.compile_doubt = "No extension was seen, so this build may not need a compiler."
         else:
             description.build_system = "pure"

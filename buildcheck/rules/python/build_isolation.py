@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from buildcheck.analysis.toolchain.plan import Build
 
 
-@build_check("torch")
+@build_check("build isolation")
 def build_lacks_the_installed_torch(build: Build, planner: FixPlanner) -> Finding | None:
     project, is_declared = build.project, TORCH in build.project.build_requirements
     is_isolated = project.is_isolated
