@@ -171,3 +171,9 @@ def install_torch_build(
 
 def add_integration(version: str) -> Fix:
     return system_change(f"run the installer of CUDA {version} again, with Visual Studio Integration selected")
+
+
+def use_64_bit_python() -> Fix:
+    return Fix(
+        "build with an x64 Python, and name it with --python: CUDA has no 32-bit libraries", changes=("environment",)
+    )

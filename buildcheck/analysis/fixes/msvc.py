@@ -73,13 +73,23 @@ def add_compiler(
 
 
 def add_toolset(
-    toolset: str, root: str = "", version: str = "17.14", arch: str = "x64", *, installer: str = INSTALLER
+    toolset: str,
+    root: str = "",
+    version: str = "17.14",
+    arch: str = "x64",
+    *,
+    with_sdk: bool = False,
+    installer: str = INSTALLER,
 ) -> Fix:
     """Into the Visual Studio at `root` if that `version` offers the toolset; else with new Build Tools."""
     component = msvc.toolset_component(toolset, version, arch)
     if not (root and component):
         return install_build_tools(toolset, arch)
     summary = f"add MSVC {release(toolset)} beside the installed toolsets"
+    if with_sdk:  # In one command, since the installer runs once at a time.
+        return system_change(
+            f"{summary}, and a Windows SDK", _modify(root, installer, component, msvc.sdk_component(version))
+        )
     return system_change(summary, _modify(root, installer, component))
 
 

@@ -28,7 +28,7 @@ def run_checks(build: Build) -> tuple[list[Finding], list[Check]]:
         if topic.part:
             found = _one_for_each_fix(found)
         if topic.is_cuda:
-            found = [_with_use_of_cuda(build, finding) for finding in found]
+            found = [_with_use_of_cuda(build, finding, [each for _, each in findings]) for finding in found]
         if topic.is_compiling and (doubt := _why_it_may_not_compile(build)):
             found = [_as_warning(finding, doubt) for finding in found]
         outcomes = [outcome_of(topic.name, found)] if found or not gaps else []
@@ -80,14 +80,19 @@ def _as_warning(finding: Finding, note: str) -> Finding:
     )
 
 
-def _with_use_of_cuda(build: Build, finding: Finding) -> Finding:
+def _with_use_of_cuda(build: Build, finding: Finding, earlier: list[Finding]) -> Finding:
     if finding.severity != "error" or build.cuda is None:
         return finding
     if build.cuda.is_optional:
         note = "This project may build without CUDA too. --cuda makes this an error, and --no-cuda skips the check."
         return _as_warning(finding, note)
-    if build.project.cuda == "required" and build.project.cuda_reason:
-        return replace(finding, notes=(*finding.notes, f"This build compiles CUDA: {build.project.cuda_reason}."))
+    note = f"This build compiles CUDA: {build.project.cuda_reason}."
+    if (
+        build.project.cuda == "required"
+        and build.project.cuda_reason
+        and not any(note in each.notes for each in earlier)
+    ):
+        return replace(finding, notes=(*finding.notes, note))
     return finding
 
 
@@ -98,8 +103,8 @@ def _sharing_the_plan(found: list[tuple[Topic, Finding]], planner: FixPlanner) -
     plan = planner.plan if any(topic.part for topic, _ in found) else None
     if plan is None or not plan.installs_anything:
         return findings
-    whole = plan.fix()
-    leading = {index: topic.part for index, (topic, finding) in enumerate(found) if finding.fixes[:1] == (whole,)}
+    entire = plan.fix()
+    leading = {index: topic.part for index, (topic, finding) in enumerate(found) if finding.fixes[:1] == (entire,)}
     offered = {
         step
         for index, each in enumerate(findings)

@@ -78,12 +78,10 @@ class FixPlanner:
             plans.append(self._plan_among(self._compilers, (each for each in self._toolkits if not each.fix)))
         return plans
 
-    switch_toolkit = cuda_fixes
-
     def leaving_toolkit(self) -> list[Fix]:
         """For a warning about the toolkit or torch in use: the plan, if it replaces either."""
         is_replaced = self.plan and (self.toolkit != self.build.toolkit or self.plan.toolchain.get_torch)
-        return self.cuda_fixes() if is_replaced else []
+        return self.cuda_fixes()[:1] if is_replaced else []
 
     def install_cuda_torch(self) -> Fix:
         """The plan's torch."""

@@ -110,15 +110,15 @@ def _within(build: Build, install: VisualStudio) -> Iterator[CompilerOption]:
             yield _adding(build, replace(install, is_complete=True), toolset.version, ADD_TO_INSTALL, repair)
     if major(install.version) < 15 or (begun and not is_sound):
         return
+    with_sdk = not compatibility.usable_sdks(build)
     for name in _offered(build, install.version):
         if not begun:
-            with_sdk = not compatibility.usable_sdks(build)
             fix = msvc_fixes.add_compiler(
                 root, install.version, arch, with_sdk=with_sdk, toolset=name, installer=installer
             )
             yield _adding(build, _with_default(build, install), name, ADD_TO_INSTALL, fix)
         elif not install.toolset(name) and known_msvc.toolset_component(name, install.version, arch):
-            fix = msvc_fixes.add_toolset(name, root, install.version, arch, installer=installer)
+            fix = msvc_fixes.add_toolset(name, root, install.version, arch, with_sdk=with_sdk, installer=installer)
             yield _adding(build, install, name, ADD_TO_INSTALL, fix)
 
 

@@ -88,8 +88,9 @@ def _keeping_own_compiler(build: Build) -> list[Step]:
 
 def _compiler_fixes(build: Build, toolchain: Toolchain) -> list[Fix]:
     fixes = list(filter(None, [_cure_for_vcvars(build), toolchain.get_compiler]))
-    had_tools = any(each.root == toolchain.install.root and each.toolsets for each in build.msvc.installs)
-    if toolchain.sdk is None and had_tools:  # New C++ tools bring one.
+    before = build.msvc.install_holding(toolchain.install.root)
+    own = before.toolset(toolchain.toolset.version) if before else None
+    if toolchain.sdk is None and own and own.compiler_for(build.arch):  # A compiler that is added brings one.
         installer = build.msvc.installer or msvc_fixes.INSTALLER
         fixes.append(msvc_fixes.add_sdk(toolchain.install.root, toolchain.install.version, installer=installer))
     return fixes

@@ -61,7 +61,5 @@ def nothing_names_a_gpu(build: Build, planner: FixPlanner) -> Finding | None:
         "TORCH_CUDA_ARCH_LIST",
         "this machine has no NVIDIA GPU, so torch needs TORCH_CUDA_ARCH_LIST to know what to compile for",
         notes=("The project seems to choose architectures by itself.",) if is_projects_choice else (),
-        fixes=tuple(
-            planner.leaving_toolkit()[:1] or [cuda.set_architecture_list(cuda.common_architectures(supported))]
-        ),
+        fixes=tuple(planner.leaving_toolkit() or [cuda.set_architecture_list(cuda.common_architectures(supported))]),
     )

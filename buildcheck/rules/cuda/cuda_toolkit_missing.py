@@ -111,7 +111,7 @@ def build_reaches_no_toolkit(build: Build, planner: FixPlanner) -> Finding | Non
         message = "no CUDA toolkit is installed"
     if build.facts.graphics and build.facts.graphics.driver and not toolkits:
         notes.append("The CUDA version that nvidia-smi shows is the driver's, which holds no compiler.")
-    fixes = fixes or [cuda.install_cuda()]
+    fixes = fixes or [cuda.use_64_bit_python() if build.arch == "x86" else cuda.install_cuda()]
     return Finding("cuda-toolkit-missing", severity, "CUDA", message, notes=tuple(notes), fixes=tuple(fixes))
 
 

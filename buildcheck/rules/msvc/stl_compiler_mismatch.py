@@ -3,7 +3,7 @@
 Microsoft's standard library stops with STL1001 when the compiler is older than its headers. The usual cause is
 `CUDAHOSTCXX` or `-ccbin` naming an old cl.exe to please CUDA, while INCLUDE still names the default toolset.
 
-What to do: Activate the old toolset as a whole, with `vcvarsall.bat x64 -vcvars_ver=14.NN`, so that compiler and
+What to do: Activate all of the old toolset, with `vcvarsall.bat x64 -vcvars_ver=14.NN`, so that compiler and
 headers agree. Defining `_ALLOW_COMPILER_AND_STL_VERSION_MISMATCH` silences the check but does not make the pair work.
 """
 

@@ -41,7 +41,8 @@ PROJECTS = {
         "CMakeLists.txt": "project(a CXX)\nfind_package(CUDA 12.4 REQUIRED)\n",
     },
     "torch": {
-        "setup.py": "from setuptools import setup\nfrom torch.utils.cpp_extension import BuildExtension, CUDAExtension\n"
+        "setup.py": "from setuptools import setup\n"
+        "from torch.utils.cpp_extension import BuildExtension, CUDAExtension\n"
         "setup(ext_modules=[CUDAExtension('a', ['a.cu'])], cmdclass={'build_ext': BuildExtension})",
         "a.cu": "",
     },
@@ -172,3 +173,11 @@ def test_a_plan_that_needs_a_newer_driver_says_so(m):
     m.gpu("RTX 3060", "8.6", "560.94")
     finding = only(m.report(cuda=True, cuda_versions=">=13"), "error", "cuda-toolkit-missing")
     assert "update the NVIDIA driver to 580" in finding.fixes[0].summary
+
+
+@pytest.mark.parametrize("requirements", [{}, {"toolset_versions": "==14.39"}])
+def test_visual_studios_installer_is_run_once(m, requirements):
+    m.visual_studio("2022", "14.44.35207", sdk=False)
+    before, after = follow(m, **requirements)
+    assert len(programs_run(before)) == 1
+    assert_healthy(after)
