@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+from buildcheck.analysis.toolchain.activation import activate
 from buildcheck.commands.env import BuildRequirements, check_environment
 from buildcheck.core.paths import join, parent
 from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, SetVariable
@@ -261,3 +262,8 @@ class UnderWine(Installs):
         text = self.host_path("C:\\Tools\\after.json").read_text()
         assert text, done.stdout + done.stderr
         return json.loads(text)
+
+
+def solved_environment(machine, python, requirements):
+    """All the variables of a shell in which `activate`'s script was applied."""
+    return machine.environment.changed(activate(machine, python, requirements).variables)

@@ -1,7 +1,8 @@
 import pytest
 
-from buildcheck.commands.env import BuildRequirements, solved_environment
+from buildcheck.project.requirements import BuildRequirements
 from tests.analysis.toolchain.reports import assert_healthy, commands, only, section, verdicts
+from tests.lab.stand_ins import solved_environment
 
 NEW, OLD = "14.44.35207", "14.39.33519"
 SCIKIT_BUILD = "[build-system]\nrequires = ['scikit-build-core']\nbuild-backend = 'scikit_build_core.build'\n"

@@ -2,9 +2,10 @@
 
 import pytest
 
-from buildcheck.commands.env import BuildRequirements, solved_environment
+from buildcheck.project.requirements import BuildRequirements
 from tests.analysis.toolchain.reports import assert_healthy, only
 from tests.lab.installs_mendable import MENDABLE
+from tests.lab.stand_ins import solved_environment
 
 each_machine = pytest.mark.parametrize("case", MENDABLE.values(), ids=MENDABLE)
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from buildcheck.commands.env import BuildRequirements, solved_environment
+from buildcheck.project.requirements import BuildRequirements
 from tests.analysis.toolchain.reports import assert_healthy, commands, only, section, verdicts
 from tests.lab.installers import carry_out
+from tests.lab.stand_ins import solved_environment
 
 NEW, OLD = "14.44.35207", "14.39.33519"
 MATURIN = {"pyproject.toml": "[build-system]\nbuild-backend = 'maturin'\n", "Cargo.toml": "[package]\nname = 'a'\n"}
@@ -107,9 +108,7 @@ def test_a_debug_switch_and_an_old_host_compiler_are_both_found_with_no_flag(m):
     m.activate(root)
     m.set(DISTUTILS_USE_SDK="1", CMAKE_GENERATOR="Visual Studio 15 2017 Win64", DEBUG="1")
     m.set(CUDAHOSTCXX=m.compiler(root, "14.11.25503"))
-    m.project_files(
-        {"setup.py": SETUP_WITH_SWITCHES, "CMakeLists.txt": "project(a CXX)\nfind_package(CUDA)\n"}
-    )
+    m.project_files({"setup.py": SETUP_WITH_SWITCHES, "CMakeLists.txt": "project(a CXX)\nfind_package(CUDA)\n"})
     report = m.report()
     assert verdicts(report) == [("error", "debug-python-missing"), ("error", "stl-compiler-mismatch")]
     assert "no python312_d.lib" in section(report, "Debug")

@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 
 from buildcheck.analysis.toolchain.plan import plan_build
 from buildcheck.analysis.toolchain.solver import solve
-from buildcheck.commands.env import solved_environment
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.versions import within
 from buildcheck.project.requirements import BuildRequirements
 from tests.lab.installs import TOOLKITS, TOOLSETS
-from tests.lab.stand_ins import InMemory
+from tests.lab.stand_ins import InMemory, solved_environment
 
 CUDA_RANGES = {None: lambda v: True, ">=12.1,<13": lambda v: (12, 1) <= v < (13,), "!=12.8": lambda v: v != (12, 8)}
 TOOLSET_RANGES = {None: lambda v: True, "<=14.39": lambda v: v <= (14, 39), ">14.29": lambda v: v > (14, 29)}
