@@ -78,6 +78,8 @@ def test_a_refusal_names_what_its_condition_tested(body, cause):
         "import dataclasses\n@dataclasses.dataclass\nclass A:\n    ok: bool = False\nassert A(ok=True).ok",
         "def f():\n    if probe(): return\n    sys.exit('no')\nf()",
         "sys.exit(setup())",
+        "seen = False\nfor line in open('a'):\n    if seen: break\n    seen = True\nelse: sys.exit('no')",
+        "words = iter(['a', 'b'])\nassert next(words) != next(words)",
     ],
 )
 def test_what_is_no_sure_refusal(body):
@@ -90,6 +92,11 @@ def test_a_server_that_the_script_names_is_not_contacted():
     body = PRELUDE + "assert os.path.exists(r'\\\\server\\share\\sdk')\nassert os.listdir('//server/share')\nsetup()"
     assert refusals(evaluate_setup_script(machine, "D:\\quill\\setup.py", body, BARE)) == []
     assert [folder for folder in asked if "server" in folder] == []
+
+
+def test_a_script_that_this_python_runs_is_listed_but_no_need():
+    (use,) = read("subprocess.check_call([sys.executable, 'make.py'])\nsetup()").programs
+    assert (use.name, use.arguments, use.is_certain) == ("python", ("make.py",), False)
 
 
 def test_reading_goes_on_past_a_refusal():

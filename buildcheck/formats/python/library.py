@@ -167,8 +167,15 @@ def _on_plain(function: Callable[..., Value]) -> Native:
 
 
 def _next(evaluator: Evaluator, call: Call) -> Value:
-    items = [*_sequence(evaluator, call), call.get(1, default=UNKNOWN)]
-    return items[0] if is_sure(items[0]) else UNKNOWN
+    """An iterator is the list of what it has left."""
+    if not isinstance(items := call.first, list):
+        return UNKNOWN
+    if not items:
+        is_error = len(call.arguments) == 1
+        return evaluator.fail(Failure("StopIteration"), only_if_caught=True) if is_error else call.get(1)
+    first = items[0]
+    evaluator.shorten(items, items[1:] if is_sure(first) else map(maybe, items))
+    return first if is_sure(first) else UNKNOWN
 
 
 def _has_attribute(evaluator: Evaluator, call: Call) -> Value:

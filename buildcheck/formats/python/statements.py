@@ -29,7 +29,6 @@ from buildcheck.formats.python.values import (
     Variables,
     as_text,
     certain_part,
-    is_sure,
     items_of,
 )
 
@@ -183,10 +182,19 @@ class Statements(Expressions):
         def one_pass() -> None:
             self.until(("continue",), partial(self.execute, node.body, scope))
 
+        def any_passes() -> None:
+            self._forget_assigned(node.body, scope)
+            self.perhaps(one_pass)
+
         def for_each(target: ast.expr, items: list[Value]) -> None:
             for item in items:
                 self.assign(target, certain_part(item), scope)
-                one_pass() if is_sure(item) else self.perhaps(one_pass)
+                if item is UNKNOWN:
+                    any_passes()
+                elif isinstance(item, Maybe):
+                    self.perhaps(one_pass)
+                else:
+                    one_pass()
 
         def repeat(test: ast.expr) -> None:
             for _ in range(_MAX_PASSES):
@@ -195,7 +203,7 @@ class Statements(Expressions):
                 if is_true is None or self.landings[-1].outcomes:
                     break
                 one_pass()
-            self.perhaps(one_pass)
+            any_passes()
 
         def loop() -> None:
             if isinstance(node, ast.For):
@@ -207,6 +215,20 @@ class Statements(Expressions):
         self.until(("break",), loop)
 
     _do_while = _do_for
+
+    def _forget_assigned(self, block: list[ast.stmt], scope: Scope) -> None:
+        """One pass stands for any number, so a flag or a count that the block sets may be an earlier pass's."""
+        for part in (part for statement in block for part in ast.walk(statement)):
+            self.spend()
+            if isinstance(part, ast.Name | ast.Attribute) and isinstance(part.ctx, ast.Store):
+                owner = scope.get(last_name(part.value)) if isinstance(part, ast.Attribute) else None
+                table = (
+                    owner.variables
+                    if isinstance(owner, Instance)
+                    else scope.shared.get(last_name(part), scope).variables
+                )
+                if isinstance(table.get(last_name(part), UNKNOWN), str | int | None):
+                    self.store(table, last_name(part), UNKNOWN)
 
     def _do_try(self, node: ast.Try, scope: Scope) -> None:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from buildcheck.core import paths
 from buildcheck.formats.python import files
-from buildcheck.formats.python.values import GAP, UNKNOWN, Call, Failure, Value, is_text, items_of, truth
+from buildcheck.formats.python.values import GAP, UNKNOWN, Call, Failure, Imported, Value, is_text, items_of, truth
 from buildcheck.project.setup_script.model import ProgramUse
 from buildcheck.project.setup_script.script import Script, program_name
 
@@ -42,6 +42,9 @@ def run_program(script: Script, how: str, call: Call) -> Value:
     words = [word.strip('"') for word in command.split()] if isinstance(command, str) else items_of(command)
     if isinstance(command, str) and command.startswith('"'):
         words = [command.split('"')[1], *command.partition('" ')[2].split()]
+    if words and words[0] == Imported("sys.executable"):
+        arguments = tuple(str(word) for word in words[1:] if is_text(word))
+        script.programs.append(ProgramUse("python", call.location, arguments))
     program = words[0] if words and isinstance(words[0], str) else GAP
     name = program_name(program)
     if is_text(name) and name not in _SHELL_COMMANDS.split():
