@@ -149,7 +149,7 @@ def test_a_success_forgives_only_its_own_package():
 
 def test_a_conflict_names_the_pin_to_change():
     [finding] = diagnose(
-        "The conflict is caused by:\n    The user requested inkwell==4.0\n    quill 2.1 depends on inkwell<4 and >=3.2\n"
+        "The conflict is caused by:\n    The user requested inkwell==4\n    quill 2.1 depends on inkwell<4 and >=3.2\n"
     )
     assert finding.fixes[0].commands() == ['python -m pip install "inkwell<4,>=3.2"']
 
