@@ -42,10 +42,12 @@ def _dispatch(argv: list[str], as_module: bool) -> int:
         from buildcheck.cli.explain import explain
 
         return explain(argv[1] if len(argv) == 2 else None)
+    import atexit
     import gc
 
     from buildcheck.cli.parser import run_command
 
     # Nearly all that a command makes lives until it ends, so looking for garbage often would only cost time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)  # Python looks once more as it exits.
     return run_command(argv, as_module)

@@ -5,15 +5,20 @@ A path that starts with `/` is a POSIX path; any other is a Windows path. Letter
 
 import ntpath
 import posixpath
+from functools import lru_cache
 
 
+@lru_cache(4096)
 def join(base: str, *parts: str) -> str:
     """Joined and normalised. The parts may use either separator."""
     if base.startswith("/"):
-        return posixpath.normpath(posixpath.join(base, *(part.replace("\\", "/") for part in parts)))
+        for part in parts:
+            base = posixpath.join(base, part.replace("\\", "/"))
+        return posixpath.normpath(base)
     return ntpath.normpath(ntpath.join(base, *parts))
 
 
+@lru_cache(4096)
 def parent(path: str) -> str:
     return posixpath.dirname(join(path)) if path.startswith("/") else ntpath.dirname(join(path))
 

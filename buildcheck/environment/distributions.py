@@ -6,13 +6,16 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from buildcheck.core import paths
 from buildcheck.environment.records import read_record
 from buildcheck.machine.base import Entry, Machine
 
 _MOST_METADATA_BYTES = 1 << 20
-_END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
+_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+# A line that starts with a blank continues the one before.
+_FIELD = re.compile(r"(?i)\n(name|version|requires-dist):(.*(?:\n[ \t].*)*)")
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,10 @@ class Distribution:
         return f"{self.name} {self.version}"
 
 
+@lru_cache(4096)
 def canonical_name(name: str) -> str:
-    from packaging.utils import canonicalize_name  # Slow to import, and most runs compare no names.
-
-    return canonicalize_name(name)
+    """As PEP 503 defines it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def installed_distributions(machine: Machine, sites: Iterable[str]) -> list[Distribution]:
@@ -71,24 +74,26 @@ def _name_and_version(entry: Entry) -> tuple[str, str]:
 
 
 def _read_distribution(machine: Machine, site: str, entry: Entry) -> Distribution:
-    from email.parser import HeaderParser
-
     path = paths.join(site, entry.name)
     metadata = path
     if entry.is_folder:
         metadata = paths.join(path, "METADATA" if paths.suffix(path) == ".dist-info" else "PKG-INFO")
     # The description below the headers is often a whole README.
     headers = _END_OF_HEADERS.split(machine.read_bytes(metadata, _MOST_METADATA_BYTES) or b"", 1)[0]
-    fields = HeaderParser().parsestr(headers.decode("utf-8-sig", "replace"))
+    # The email package would take a twentieth of the time of `packages`, mostly over licences' texts.
+    fields: dict[str, list[str]] = {}
+    for field, value in _FIELD.findall("\n" + headers.decode("utf-8-sig", "replace")):
+        fields.setdefault(field.lower(), []).append(" ".join(value.split()))
     name, version = _name_and_version(entry)
     installer = (machine.read_text(paths.join(path, "INSTALLER"), 100) or "").strip().lower()
-    origin = machine.read_bytes(paths.join(path, "direct_url.json")) or b""
+    has_origin = entry.is_folder and any(each.name.lower() == "direct_url.json" for each in machine.entries(path))
+    origin = (machine.read_bytes(paths.join(path, "direct_url.json")) or b"") if has_origin else b""
     return Distribution(
-        name=fields.get("Name", name).strip(),
-        version=fields.get("Version", version).strip(),
+        name=fields.get("name", [name])[0],
+        version=fields.get("version", [version])[0],
         site=site,
         metadata_path=path,
-        requires=tuple(line.strip() for line in fields.get_all("Requires-Dist", ())),
+        requires=tuple(fields.get("requires-dist", ())),
         installer=installer,
         is_local=installer != "conda" and (b'"dir_info"' in origin or b'"vcs_info"' in origin),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import io
 import os
 import stat
 import sys
@@ -39,12 +40,12 @@ class LiveMachine(Machine):
             raise FileNotFoundError(errno.ENOENT, "No such file or directory", path)
         if sys.platform == "win32":
             return windows.reachable_path(self.absolute(path))
-        return path if os.path.lexists(path) else _in_true_case(self.absolute(path))
+        return path if os.access(path, os.F_OK) else _in_true_case(self.absolute(path))
 
     def entries(self, folder: str) -> list[Entry]:
         try:
             with os.scandir(self._locate(folder)) as listing:
-                return sorted(Entry(entry.name, _is_folder(entry)) for entry in listing)
+                return sorted([Entry(entry.name, _is_folder(entry)) for entry in listing])
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
@@ -55,9 +56,11 @@ class LiveMachine(Machine):
         sizes = {}
         with suppress(OSError), os.scandir(self._locate(folder)) as listing:
             for entry in listing:
-                with suppress(OSError):
+                try:
                     if entry.is_file():
                         sizes[entry.name.lower()] = entry.stat().st_size
+                except OSError:
+                    continue
         return sizes
 
     def why_unreadable(self, folder: str) -> str | None:
@@ -90,7 +93,7 @@ class LiveMachine(Machine):
         if not stat.S_ISREG(status.st_mode):  # Opening a FIFO would wait for ever.
             raise OSError(errno.EINVAL, "Not a regular file", path)
         note_input(status)
-        return open(located, "rb")
+        return open(located, "rb", buffering=io.DEFAULT_BUFFER_SIZE)  # A size saves asking if it is a terminal.
 
     def registry_values(self, key: str) -> dict[str, str | int]:
         if sys.platform == "win32":

@@ -37,6 +37,7 @@ class InstalledPackages:
         for distribution in self.copies:
             self._by_name.setdefault(distribution.key, []).append(distribution)
         self._records: dict[str, list[RecordedFile]] = {}
+        self._binaries: dict[str, list[RecordedFile]] = {}
         for copies in self._by_name.values():
             if len(rivals := self.copies_of(copies[0], site=copies[0].site)) > 1:
                 copies[: len(rivals)] = sorted(rivals, key=self.count_of_changes)
@@ -72,7 +73,10 @@ class InstalledPackages:
         return len(list(changed_files(self.machine, distribution.site, self.record(distribution))))
 
     def binaries(self, distribution: Distribution) -> list[RecordedFile]:
-        return [file for file in self.record(distribution) if file.path.lower().endswith((".pyd", ".dll"))]
+        if distribution.metadata_path not in self._binaries:
+            files = [file for file in self.record(distribution) if file.path.lower().endswith((".pyd", ".dll"))]
+            self._binaries[distribution.metadata_path] = files
+        return self._binaries[distribution.metadata_path]
 
     def imported_dlls(self, distribution: Distribution) -> Iterator[str]:
         for file in self.binaries(distribution):
@@ -91,14 +95,16 @@ class InstalledPackages:
     @cached_property
     def shared_files(self) -> dict[tuple[str, str], list[Distribution]]:
         """The files that several distributions installed with different contents, by site and lower-case path."""
-        first: dict[tuple[str, str], tuple[Distribution, str]] = {}
+        first: dict[str, dict[str, tuple[Distribution, str]]] = {}
         shared: dict[tuple[str, str], list[Distribution]] = {}
         for distribution in self.copies:
-            for file in self.record(distribution):
-                key = (distribution.site, file.path.lower())
-                owner, digest = first.setdefault(key, (distribution, file.digest))
-                if owner is not distribution and (digest != file.digest or key in shared):
-                    shared.setdefault(key, [owner]).append(distribution)
+            in_site = first.setdefault(distribution.site, {})
+            for path, digest, _ in self.record(distribution):
+                owner, first_digest = in_site.setdefault(path.lower(), (distribution, digest))
+                if owner is not distribution:
+                    key = (distribution.site, path.lower())
+                    if digest != first_digest or key in shared:
+                        shared.setdefault(key, [owner]).append(distribution)
         return shared
 
     def owner_of(self, path: str) -> Distribution | None:

@@ -8,21 +8,75 @@ from __future__ import annotations
 
 import re
 
-_OPERATORS = dict(
-    zip(
-        "23456789ACDEFGHIJKLMNOPQRSTUVWXYZ",
-        " new, delete,=,>>,<<,!,==,!=,[],->,*,++,--,-,+,&,->*,/,%,<,<=,>,>=,comma,(),~,^,|,&&,||,*=,+=,-=".split(","),  # noqa: SIM905
-        strict=True,
-    )
-) | {"Q": ",", "B": " conversion", "_0": "/=", "_1": "%=", "_2": ">>=", "_3": "<<=", "_4": "&=", "_5": "|=",
-     "_6": "^=", "_U": " new[]", "_V": " delete[]"}  # fmt: skip
+_OPERATORS = {
+    "2": " new",
+    "3": " delete",
+    "4": "=",
+    "5": ">>",
+    "6": "<<",
+    "7": "!",
+    "8": "==",
+    "9": "!=",
+    "A": "[]",
+    "C": "->",
+    "D": "*",
+    "E": "++",
+    "F": "--",
+    "G": "-",
+    "H": "+",
+    "I": "&",
+    "J": "->*",
+    "K": "/",
+    "L": "%",
+    "M": "<",
+    "N": "<=",
+    "O": ">",
+    "P": ">=",
+    "Q": ",",
+    "R": "()",
+    "S": "~",
+    "T": "^",
+    "U": "|",
+    "V": "&&",
+    "W": "||",
+    "X": "*=",
+    "Y": "+=",
+    "Z": "-=",
+    "B": " conversion",
+    "_0": "/=",
+    "_1": "%=",
+    "_2": ">>=",
+    "_3": "<<=",
+    "_4": "&=",
+    "_5": "|=",
+    "_6": "^=",
+    "_U": " new[]",
+    "_V": " delete[]",
+}
 _SPECIAL_NAMES = {"_7": "`vftable'", "_8": "`vbtable'", "_D": "`vbase dtor'", "_F": "`default ctor closure'"}
 _SIMPLE_TYPES = {
-    "C": "signed char", "D": "char", "E": "unsigned char", "F": "short", "G": "unsigned short", "H": "int",
-    "I": "unsigned int", "J": "long", "K": "unsigned long", "M": "float", "N": "double", "O": "long double",
-    "X": "void", "_J": "__int64", "_K": "unsigned __int64", "_N": "bool", "_Q": "char8_t", "_S": "char16_t",
-    "_U": "char32_t", "_W": "wchar_t", "$$T": "std::nullptr_t",
-}  # fmt: skip
+    "C": "signed char",
+    "D": "char",
+    "E": "unsigned char",
+    "F": "short",
+    "G": "unsigned short",
+    "H": "int",
+    "I": "unsigned int",
+    "J": "long",
+    "K": "unsigned long",
+    "M": "float",
+    "N": "double",
+    "O": "long double",
+    "X": "void",
+    "_J": "__int64",
+    "_K": "unsigned __int64",
+    "_N": "bool",
+    "_Q": "char8_t",
+    "_S": "char16_t",
+    "_U": "char32_t",
+    "_W": "wchar_t",
+    "$$T": "std::nullptr_t",
+}
 _STRING = "std::basic_string<char>"
 _DEFAULT_ARGUMENTS = ("std::allocator<", "std::char_traits<", "std::default_delete<", "std::less<")
 _MAX_LENGTH = 8000
@@ -77,7 +131,7 @@ class _Parser:
             if kind.isdigit():
                 return name
             is_const = kind not in "CDKLSTYZ" and self._qualifiers()
-            return f"{name}{self._function()[1]}{' const' * is_const}"
+            return name + self._function()[1] + (" const" if is_const else "")
         except (LookupError, ValueError):
             return name
 
@@ -170,7 +224,8 @@ class _Parser:
             result, parameters = self._function()
             return f"{result} ({mark}){parameters}"
         is_const = self._qualifiers()
-        return f"{self._type()}{' const' * is_const} {mark}".replace("* *", "**").replace("* &", "*&")
+        target = self._type() + (" const" if is_const else "")
+        return f"{target} {mark}".replace("* *", "**").replace("* &", "*&")
 
 
 def _bounded(text: str) -> str:

@@ -17,6 +17,8 @@ _USUAL_NAME_BYTES = 256
 _MAX_SLICE_BYTES = 1 << 20
 # Linkers pad the headers to a disk sector.
 _SMALLEST_HEADERS = 512
+# VirtualSize, VirtualAddress, SizeOfRawData and PointerToRawData.
+_SECTION_HEADER = struct.Struct("<8x4I16x")
 _ARCHITECTURES = {0x14C: "x86", 0x8664: "x64", 0xAA64: "arm64", 0xA641: "x64", 0xA64E: "arm64", 0x1C4: "arm"}
 
 
@@ -32,10 +34,9 @@ class _Section(NamedTuple):
     size_in_file: int
 
 
-def _section(header: pefile.Structure) -> _Section:
-    size_in_memory = (max(header.Misc_VirtualSize, header.SizeOfRawData) + 0xFFF) & ~0xFFF
-    size_in_file = header.SizeOfRawData if header.PointerToRawData else 0
-    return _Section(header.VirtualAddress, size_in_memory, header.PointerToRawData, size_in_file)
+def _section(virtual_size: int, address: int, raw_size: int, offset: int) -> _Section:
+    size_in_memory = (max(virtual_size, raw_size) + 0xFFF) & ~0xFFF
+    return _Section(address, size_in_memory, offset, raw_size if offset else 0)
 
 
 class FileBytes:
@@ -49,22 +50,24 @@ class FileBytes:
         return self._size
 
     def __getitem__(self, part: slice) -> bytes:
+        if part.stop is not None and 0 <= part.stop <= _START_BYTES:
+            return self.start[part]
         start, stop, _ = part.indices(self._size)
-        if stop <= _START_BYTES:
-            return self.start[start:stop]
         return _read_at(self._stream, start, min(stop - start, _MAX_SLICE_BYTES))
 
 
 class _Headers(pefile.PE):  # type: ignore[misc]
     def parse_sections(self, offset: int) -> int:
-        """Plain structures, without pefile's search for signs of malware, which takes two thirds of its time."""
+        """Without pefile's search for signs of malware, which takes two thirds of its time."""
         self.sections: list[pefile.SectionStructure] = []
         count = min(self.FILE_HEADER.NumberOfSections, pefile.MAX_SECTIONS)
-        self.section_headers = [pefile.Structure(self.__IMAGE_SECTION_HEADER_format__) for _ in range(count)]
-        for header in self.section_headers:
-            header.__unpack__(self.__data__[offset : offset + header.sizeof()])
-            offset += header.sizeof()
-        return offset
+        end = offset + count * _SECTION_HEADER.size
+        self.section_table = [
+            _section(*fields) for fields in _SECTION_HEADER.iter_unpack(self.__data__[offset:end])
+        ]
+        if len(self.section_table) < count:
+            raise pefile.PEFormatError("the section table is cut short")
+        return end
 
     def close(self) -> None:
         """pefile's own runs a full garbage collection, for every file that it refuses."""
@@ -90,7 +93,7 @@ class PeFile:
         self.linker_version: tuple[int, int] = (optional.MajorLinkerVersion, optional.MinorLinkerVersion)
         self.image_base: int = optional.ImageBase
         self._directories = [(entry.VirtualAddress, entry.Size) for entry in optional.DATA_DIRECTORY]
-        self._sections = sorted(map(_section, headers.section_headers), reverse=True)
+        self._sections = sorted(headers.section_table, reverse=True)
         ends = (section.offset + section.size_in_file for section in self._sections if section.size_in_file)
         if (end := max(ends, default=optional.SizeOfHeaders)) > self.size:
             raise BadImage("truncated", f"is cut short: it has {self.size:,} bytes and its headers call for {end:,}")
@@ -118,10 +121,11 @@ class PeFile:
     def read(self, address: int, size: int) -> bytes:
         """Up to `size` bytes, fewer where the section ends."""
         self._spend(200 + len(self._sections))  # So that scattered tables cost no more time than long ones.
-        for section in self._sections:
-            if 0 <= (within := address - section.address) < section.size:
-                data = _read_at(self._stream, section.offset + within, min(size, section.size_in_file - within))
-                return data.ljust(min(size, section.size - within), b"\0")
+        for start, size_in_memory, offset, size_in_file in self._sections:
+            if start <= address < start + size_in_memory:
+                within = address - start
+                data = _read_at(self._stream, offset + within, min(size, size_in_file - within))
+                return data if len(data) == size else data.ljust(min(size, size_in_memory - within), b"\0")
         raise corrupt(f"a table points outside the file (address 0x{address:x})")
 
     def unpack(self, layout: str, address: int) -> tuple[int, ...]:
@@ -168,7 +172,7 @@ def _cut(text: str, start: int, addresses: Sequence[int]) -> list[str]:
     """The strings at `addresses` in `text`, which starts at the address `start`."""
     if text.count("\0") == len(addresses):  # Export names lie end to end, in order, so one split does it.
         pieces = text.split("\0")[:-1]
-        if tuple(accumulate(map((1).__add__, map(len, pieces)), initial=start))[:-1] == addresses:
+        if tuple(accumulate([len(piece) + 1 for piece in pieces], initial=start))[:-1] == addresses:
             return pieces
     try:
         return [text[(at := address - start) : text.index("\0", at, at + MAX_NAME_BYTES)] for address in addresses]

@@ -120,15 +120,18 @@ class Uncertainty:
         """Whether the package picks among its modules by computed names, as it would among back ends."""
         if load.session is None or load.role != "module":
             return False
-        texts = map(self._context.sources.text, self.sources_of(load))
-        if not any("import_module(" in text or "load_library(" in text for text in texts):
+        sources, stem = self._context.sources, module_name(load.node.path).stem
+        # A plain import settles it, and is mostly in the module's own folder, so the rest need not be read.
+        folder = paths.parent(load.node.path)
+        files = sorted(self.sources_of(load), key=lambda file: not file.startswith(folder))
+        trees = []
+        for tree in (sources.tree(file) for file in files if stem in sources.text(file)):
+            if tree is None or import_statements(tree, stem):
+                return False
+            trees.append(tree)
+        if not any("import_module(" in text or "load_library(" in text for text in map(sources.text, files)):
             return False
-        stem = module_name(load.node.path).stem
-        trees = self._trees_naming(load, stem)
-        return not trees or (
-            any(tree and tries_listed_module(tree, stem) for tree in trees)
-            and all(tree and not import_statements(tree, stem) for tree in trees)
-        )
+        return not trees or any(tries_listed_module(tree, stem) for tree in trees)
 
     def is_always_guarded(self, load: Load) -> bool:
         """Whether the package imports the module, and only ever inside a `try`."""
