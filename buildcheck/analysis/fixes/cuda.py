@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from buildcheck.analysis.fixes.msvc import activate_toolset, add_toolset
+from buildcheck.analysis.fixes.msvc import add_toolset, select_toolset
 from buildcheck.analysis.fixes.system import after_installing, system_change, winget_install
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
@@ -55,11 +55,14 @@ def use_cuda(version: str) -> Fix:
     )
 
 
-def toolset_for_cuda_fixes(cuda: str, toolset: str = "", root: str = "", visual_studio: str = "17.14") -> list[Fix]:
+def toolset_for_cuda_fixes(
+    cuda: str, toolset: str = "", root: str = "", visual_studio: str = "17.14", *, is_cmake: bool = False
+) -> list[Fix]:
     """For a pair that a guard rejects, when nothing is known of what else is installed. Either version may be ""."""
     fixes = []
     if wanted := known.toolset_for_cuda(cuda):
-        fixes.append(after_installing(add_toolset(wanted, root, visual_studio), activate_toolset(root, wanted)))
+        selection = select_toolset(root, wanted, visual_studio if is_cmake else "")
+        fixes.append(after_installing(add_toolset(wanted, root, visual_studio), selection))
     if toolset and (other := known.cuda_for_toolset(toolset)) and other != release(cuda):
         fixes.append(install_cuda(other))
     return fixes or [Fix("find a toolset and a CUDA that accept each other", (Run(("buildcheck", "env", "--cuda")),))]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from buildcheck.analysis.fixes.system import system_change, winget_install
 from buildcheck.core import paths
 from buildcheck.core.findings import Fix
-from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, Run, SetVariable
+from buildcheck.core.steps import CallBatch, PrependPath, RenameFile, Run, SetVariable, Snippet
 from buildcheck.core.versions import major, release
 from buildcheck.knowledge import msvc
 
@@ -121,6 +121,15 @@ def activate_toolset(root: str = "", toolset: str = "", arch: str = "x64") -> Fi
     target = msvc.vcvars_argument("x86" if arch == "x86" else "x64", arch)
     call = CallBatch(vcvarsall_in(root), (target, *([f"-vcvars_ver={release(toolset)}"] if toolset else [])))
     return Fix(f"set this shell up for {what}", (call, SetVariable("DISTUTILS_USE_SDK", "1")))
+
+
+def select_toolset(root: str, toolset: str, cmake_visual_studio: str = "") -> Fix:
+    """For a CMake build, give Visual Studio's version: its MSBuild refuses a prompt for another family of toolsets."""
+    fix, family = activate_toolset(root, toolset), msvc.platform_toolset(toolset)
+    if not (root and toolset) or msvc.own_family(cmake_visual_studio) in ("", family):
+        return fix
+    option = Snippet(f"-T {family},version={release(toolset)}")
+    return fix.then(Fix("give CMake this option unless the generator is Ninja", (option,)))
 
 
 def use_active_prompt() -> Fix:

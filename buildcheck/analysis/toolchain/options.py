@@ -127,9 +127,10 @@ def _with_new_build_tools(build: Build) -> Iterator[CompilerOption]:
         root, product = known_msvc.build_tools_folder(version), known_msvc.product(version)
         install = VisualStudio(root, version, f"Visual Studio Build Tools {product.year if product else version}")
         if not (build.msvc.install_holding(root) or _is_another_generators(build, install)):
+            install = _with_default(build, install)
             for name in _offered(build, version):
                 fix = msvc_fixes.install_build_tools(name, build.arch, version)
-                yield _adding(build, _with_default(build, install), name, NEW_BUILD_TOOLS, fix)
+                yield _adding(build, install, name, NEW_BUILD_TOOLS, fix)
 
 
 def _offered(build: Build, visual_studio: str) -> list[str]:

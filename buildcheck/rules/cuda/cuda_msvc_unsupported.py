@@ -43,7 +43,9 @@ RULE = Rule(on_machine="settled", also_seen_as=("stl-cuda-mismatch",), implies=(
 
 
 def suitable_pair(log: LogContext) -> list[Fix]:
-    return cuda.toolset_for_cuda_fixes(log["cuda"], log.toolset, log["root"], log.visual_studio)
+    return cuda.toolset_for_cuda_fixes(
+        log["cuda"], log.toolset, log["root"], log.visual_studio, is_cmake=log.backend == "cmake"
+    )
 
 
 def unsuited_pair(log: LogContext) -> Cause | None:

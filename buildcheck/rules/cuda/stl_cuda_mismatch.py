@@ -31,7 +31,11 @@ RULE = Rule(on_machine="settled", also_seen_as=("cuda-msvc-unsupported",), impli
 def headers_reject_cuda(match: Match, log: LogContext) -> Cause:
     log = log.near(match.before).near(match.line)
     toolkit, toolset = pair_names(log)
-    fixes = cuda.toolset_for_cuda_fixes(log["cuda"], "", log["root"], log.visual_studio) if log["cuda"] else []
+    fixes = []
+    if log["cuda"]:
+        fixes = cuda.toolset_for_cuda_fixes(
+            log["cuda"], "", log["root"], log.visual_studio, is_cmake=log.backend == "cmake"
+        )
     fixes += [cuda.install_cuda(match.name), msvc.allow_stl_mismatch()]
     message = f"{toolset}'s C++ headers need CUDA {match.name} or newer, and {toolkit} is older"
     return Cause("stl-cuda-mismatch", toolset, message, fixes)

@@ -48,7 +48,9 @@ def compiler_older_than_headers(match: Match, log: LogContext) -> Cause:
         notes.append("CUDAHOSTCXX and -ccbin change nvcc's compiler, but not the headers that it reads.")
         older = re.search(r"(?:CUDAHOSTCXX|ccbin)[^\n]{0,160}?MSVC[\\/]+(14\.\d\d)", match.before)
         if older and older[1] != log.toolset:
-            fixes.insert(0, msvc.activate_toolset(log["root"], older[1]))
+            fixes.insert(
+                0, msvc.select_toolset(log["root"], older[1], log.visual_studio if log.backend == "cmake" else "")
+            )
         fixes.append(cuda.clear_host_compiler())
     return Cause("stl-compiler-mismatch", "MSVC", message, [*fixes, msvc.allow_stl_mismatch()], notes)
 

@@ -70,6 +70,15 @@ class TestMsbuildAndAToolsetOfAnotherFamily:
         assert m.variables["CMAKE_GENERATOR_TOOLSET"].startswith("v143,")
         assert_healthy(m.report(cuda=True))
 
+    @pytest.mark.parametrize(("folder", "toolset", "names_it"), [("18", NEWEST, True), ("2022", NEW, False)])
+    def test_the_fix_for_a_cmake_log_names_it(self, folder, toolset, names_it):
+        finding = cause_in(
+            f"-- CMake found C:/Program Files/Microsoft Visual Studio/{folder}/Community/VC/Tools/MSVC/{toolset}/bin\n"
+            "C:\\CUDA\\v12.1\\include\\crt/host_config.h(153): fatal error C1189: #error:  -- unsupported Microsoft"
+            " Visual Studio version!\n"
+        )
+        assert ("-T v143,version=14.39" in commands(finding)) == names_it
+
     def test_a_log_does_not_call_it_absent(self):
         finding = cause_in(
             "Microsoft.CppBuild.targets(452,5): error MSB8052: MSVC Toolset Version '14.44.35207' is not compatible"
