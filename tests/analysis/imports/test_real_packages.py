@@ -35,7 +35,7 @@ def test_torchvision_that_silently_lost_its_operators_is_explained(windows):
     report = windows.report("import", "torchvision", "--timeout", "280", sites=sites)
     (error,) = errors(report)
     assert report["checks"][0]["status"] == "passed"
-    assert "torchvision 0.17.2 requires torch==2.2.2, and torch 2.7.1 is installed." in error["notes"]
+    assert (error["rule"], error["evidence"]) == ("torch-mismatch", ["torchvision 0.17.2 requires torch==2.2.2"])
     assert error["fixes"][0]["commands"][0].endswith("pip install torchvision==0.22.1")
 
 
