@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from buildcheck.core.findings import Location
 from buildcheck.formats.toml import Table
+from buildcheck.knowledge import torch
 from buildcheck.knowledge.build_packages import LANGUAGE_TOOLS
 from buildcheck.knowledge.build_tools import known_tool, tool_named
 from buildcheck.knowledge.markers import windows_markers
@@ -26,6 +27,8 @@ def read_metadata(description: Description, pyproject: Table) -> None:
 
     description.name = pyproject.text("project", "name")
     add_build_requirements(description, pyproject.texts("build-system", "requires"))
+    if is_range(allowed := description.build_requirements.get(torch.NAME, "")):
+        description.require(description.new_bound(torch.NAME, allowed, at(torch.NAME)))
     require_python(description, pyproject.text("project", "requires-python"), at("requires-python"))
     for name in pyproject.texts("tool", "buildcheck", "tools"):
         need = program_need(description, name, at(name))

@@ -69,7 +69,7 @@ class Need:
 class Bound:
     """The versions that the build accepts, as a range such as ">=14.20"."""
 
-    # python, cuda, rust, or msvc for the toolset (14.20, not cl.exe's 19.20).
+    # python, cuda, rust, torch, or msvc for the toolset (14.20, not cl.exe's 19.20).
     subject: str
     allowed: str
     file: str

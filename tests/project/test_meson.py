@@ -91,3 +91,8 @@ def test_scan_takes_the_files_that_windows_builds():
     text += "import('python').find_installation().extension_module('fast', sources)"
     project = meson(text, dict.fromkeys(("clock.c", "other.c"), "#include <sys/time.h>\n"))
     assert [each.locations[0].file for each in scan_paths(project.machine).errors] == ["clock.c"]
+
+
+def test_arrays_that_double_are_not_followed_for_ever(monkeypatch):
+    monkeypatch.setattr("buildcheck.project.description._MOST_STEPS", 5000)
+    assert meson("a = ['x']\n" + "a = [a, a]\nfiles(a)\n" * 200).check().exit_status() == 2

@@ -149,8 +149,11 @@ class Interpreter:
     def _binary(self, symbol: str, left_node: Node, right_node: Node) -> object:
         left = self._value(left_node)
         if symbol not in ("and", "or"):
-            self._description.spend(len(left) // 200 if isinstance(left, list) else 0)
-            return values.operation(symbol, left, self._value(right_node))
+            right = self._value(right_node)
+            self._description.spend(
+                values.size(right) // 10 + (len(left) // 200 if isinstance(left, list | dict) else 0)
+            )
+            return values.operation(symbol, left, right)
         decisive = symbol == "or"
         if left is decisive:
             return decisive
@@ -175,6 +178,7 @@ class Interpreter:
             keywords={key: self._value(each) for key, each in keywords.items()},
             at=Location(self._files[-1], node.line),
         )
+        self._description.spend(values.size([call.arguments, *call.keywords.values(), call.subject]) // 5)
         if isinstance(call.subject, str | list | dict):
             return values.plain_method(call.subject, name, call.arguments)
         if isinstance(more := call.keywords.pop("kwargs", {}), dict):

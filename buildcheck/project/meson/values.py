@@ -67,18 +67,26 @@ _STRING_METHODS: dict[str, Callable[..., object]] = {
 }
 
 
-def flattened(value: object) -> list[object]:
-    """Arrays may hold one another many times over, so only so much is looked at."""
-    found: list[object] = []
-    pending = [value]
+def _nested(value: object) -> Iterator[object]:
+    """It, and all that is in it. Arrays may hold one another many times over, so only so much is looked at."""
+    pending = [iter([value])]
     for _ in range(_LONGEST):
+        while pending and (item := next(pending[-1], None)) is None:
+            pending.pop()
         if not pending:
-            return found
-        if isinstance(item := pending.pop(), list):
-            pending += reversed(item[: _LONGEST - len(pending)])
-        else:
-            found.append(item)
-    return [*found, UNKNOWN]
+            return
+        yield item
+        if isinstance(item, list):
+            pending.append(iter(item))
+    yield UNKNOWN
+
+
+def size(value: object) -> int:
+    return len(value) if isinstance(value, dict) else sum(1 for _ in _nested(value))
+
+
+def flattened(value: object) -> list[object]:
+    return [item for item in _nested(value) if not isinstance(item, list)]
 
 
 def strings(value: object) -> list[str]:
@@ -165,7 +173,8 @@ def operation(symbol: str, left: object, right: object) -> object:
 
 
 def _limited(value: object) -> object:
-    return UNKNOWN if isinstance(value, str | list) and len(value) > _LONGEST else value
+    length = value.bit_length() if isinstance(value, int) else len(value) if isinstance(value, str | list) else 0
+    return UNKNOWN if length > (64 if isinstance(value, int) else _LONGEST) else value
 
 
 def join_paths(left: str, right: str) -> str:
