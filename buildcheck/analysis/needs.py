@@ -85,7 +85,8 @@ def _not_installed(build: Build, rule: str, needs: list[Need]) -> Finding:
     labels = listed(map(_label, needs))
     if libraries := [library for need in needs if (library := library_called(need.name))]:
         vcpkg = build.facts.supplies.vcpkg_root if build.facts.supplies else ""
-        fixes = install_libraries(libraries, build.python, vcpkg)
+        has_git = "git" in build.facts.settings.programs
+        fixes = install_libraries(libraries, build.python, vcpkg_root=vcpkg, has_git=has_git)
     else:
         where = "include and lib folders to INCLUDE and LIB" if needs[0].wanted else "folder to CMAKE_PREFIX_PATH"
         fixes = [Fix(f"install {labels}, and add its {where}", changes=("system",))]

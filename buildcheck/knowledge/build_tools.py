@@ -28,6 +28,8 @@ class Tool(NamedTuple):
     variable: str = ""
     # The native library that is installed with it.
     library: str = ""
+    # Where winget puts it, if its installer leaves PATH alone.
+    winget_folder: str = ""
     # What else to know when installing it.
     advice: str = ""
 
@@ -52,10 +54,11 @@ _TOOLS = (
     Tool("pkg-config", "pkg-config", ("pkg-config", "pkgconf"), "bloodrock.pkg-config-lite", "pkg-config", "pkgconf",
          (_WINGET_LINKS,), "PKG_CONFIG"),
     Tool("pg_config", "PostgreSQL's pg_config", (), "PostgreSQL.PostgreSQL.17", "libpq",
-         folders=("%ProgramFiles%/PostgreSQL/*/bin",), library="libpq"),
+         folders=("%ProgramFiles%/PostgreSQL/*/bin",), library="libpq",
+         winget_folder="C:\\Program Files\\PostgreSQL\\17\\bin"),
     Tool("perl", "Perl", (), "StrawberryPerl.StrawberryPerl", "perl", folders=("%SystemDrive%/Strawberry/perl/bin",)),
     Tool("nasm", "NASM", (), "NASM.NASM", "nasm", folders=("%ProgramFiles%/NASM", "%LOCALAPPDATA%/bin/NASM"),
-         variable="ASM_NASM"),
+         variable="ASM_NASM", advice="put its folder on PATH"),
     Tool("git", "Git", (), "Git.Git", "git", folders=("%ProgramFiles%/Git/cmd",)),
     Tool("go", "Go", (), "GoLang.Go", "go", folders=("%ProgramFiles%/Go/bin",)),
     Tool("bison", "Bison", ("bison", "win_bison"), "WinFlexBison.win_flex_bison", "winflexbison"),
@@ -63,7 +66,7 @@ _TOOLS = (
     Tool("make", "GNU Make", ("make", "mingw32-make"), "ezwinports.make", "make", variable="MAKE"),
     Tool("protoc", "the Protocol Buffers compiler", (), "Google.Protobuf", "libprotobuf", variable="PROTOC"),
     Tool("clang", "LLVM's Clang", ("clang", "clang-cl"), "LLVM.LLVM", "clang", folders=("%ProgramFiles%/LLVM/bin",),
-         variable="LIBCLANG_PATH"),
+         variable="LIBCLANG_PATH", winget_folder="C:\\Program Files\\LLVM\\bin"),
     Tool("node", "Node.js", ("node", "npm"), "OpenJS.NodeJS.LTS", "nodejs", folders=("%ProgramFiles%/nodejs",)),
     Tool("java", "a Java development kit", ("javac", "java"), "Microsoft.OpenJDK.21", "openjdk", variable="JAVA_HOME"),
     Tool("bazel", "Bazel", ("bazel", "bazelisk"), "Bazel.Bazelisk", "bazel"),

@@ -128,6 +128,7 @@ class TestLibraries:
         project = extension("libraries=['zlib', 'libssl']", "#include <zlib.h>\n#include <openssl/ssl.h>\n" + MODULE)
         assert project.found() == [("error", "header-missing", "zlib, openssl")]
         assert "vcpkg.exe install zlib:x64-windows openssl:x64-windows" in commands(project.check())
+        assert "Git.Git" in project.check().findings[0].fixes[0].earlier[0].commands()[0]
         steps = project.check().findings[0].fixes[0].steps
         project.touch(
             "C:\\vcpkg\\installed\\x64-windows",
@@ -187,6 +188,10 @@ class TestLibraries:
         before = "import subprocess\nsubprocess.check_output(['pg_config', '--includedir'])"
         project = extension(source="#include <libpq-fe.h>\n" + MODULE, before=before)
         assert project.found() == [("error", "build-tool-missing", "pg_config")]
+        steps = project.check().findings[0].fixes[0].steps
+        project.touch("C:\\Program Files\\PostgreSQL\\17", "bin/pg_config.exe", "include/libpq-fe.h")
+        project.apply(steps[1:])
+        assert not [each for each in project.found() if each[1] == "build-tool-missing"]
 
 
 class TestStated:

@@ -27,7 +27,10 @@ def tool_fixes(name: str, python: Interpreter | None = None) -> list[Fix]:
     if tool.conda and python and python.origin == "conda":
         install = conda_command(python, [tool.conda], channel=_CONDA_CHANNEL)
         fixes.append(Fix(f"{summary} into this environment", (install,)))
-    if tool.winget:
+    if tool.winget_folder:
+        steps = (_from_winget(tool.winget), PrependPath(tool.winget_folder))
+        fixes.append(Fix(f"{summary}, and put it on PATH", steps, changes=("system",)))
+    elif tool.winget:
         advice = f", and {tool.advice}" if tool.advice else ""
         fixes.append(Fix(summary + advice, (_from_winget(tool.winget),), changes=("system",), needs_new_shell=True))
     if tool.pypi:
@@ -45,7 +48,9 @@ def library_fixes(library: Library, python: Interpreter | None = None) -> list[F
     return install_libraries([library], python)
 
 
-def install_libraries(libraries: list[Library], python: Interpreter | None, vcpkg_root: str = "") -> list[Fix]:
+def install_libraries(
+    libraries: list[Library], python: Interpreter | None, *, vcpkg_root: str = "", has_git: bool = True
+) -> list[Fix]:
     """Each fix installs them all, and tells the build where. `vcpkg_root` is a vcpkg that is there already."""
     labels, fixes = listed(library.label for library in libraries), []
     if python and python.origin == "conda" and all(library.conda for library in libraries):
@@ -54,7 +59,8 @@ def install_libraries(libraries: list[Library], python: Interpreter | None, vcpk
         fixes.append(Fix(f"install {labels} into this environment", steps))
     if all(library.vcpkg for library in libraries):
         steps = _from_vcpkg([library.vcpkg for library in libraries], python.arch if python else "x64", vcpkg_root)
-        fixes.append(Fix(f"install {labels} with vcpkg", steps, changes=("system",)))
+        earlier = () if has_git or vcpkg_root else tuple(tool_fixes("git", python)[:1])
+        fixes.append(Fix(f"install {labels} with vcpkg", steps, changes=("system",), earlier=earlier))
     if all(library.winget for library in libraries):
         summary = f"install {labels}, and add the include and lib folders to INCLUDE and LIB"
         fixes.append(Fix(summary, tuple(_from_winget(library.winget) for library in libraries), changes=("system",)))
