@@ -57,6 +57,32 @@ def test_the_github_recipe(job):
     assert "## buildcheck log" in job.lines_of("GITHUB_STEP_SUMMARY")
 
 
+def run_each_recipe_until_it_has_built(job):
+    """What follows is `inspect` on a wheel, which is judged for a clean machine wherever it runs."""
+    install_program(job.m, "C:\\Tools\\Scripts\\pip.exe", "")
+    job.m.on_path("C:\\Tools\\Scripts")
+    # The GitHub recipe goes last, since it leaves the toolchain set up.
+    azure = job.run([step for step in AZURE if "inspect" not in step.get("script", "")])
+    before_build = job.cmd(re.search(r'(?m)^before-build = "(.*)"$', PAGE)[1])
+    return [azure[-1], before_build, *job.run([step for step in GITHUB if "if" not in step][:-1])]
+
+
+def test_the_recipes_on_the_arm64_runner(job):
+    """With an x64 Python, which that runner can emulate and Wine can run."""
+    machines.arm64_runner(job.m)
+    outcomes = run_each_recipe_until_it_has_built(job)
+    assert_statuses(outcomes, [0] * 5)
+    assert [done.stdout for done in outcomes[2:] if "::" in done.stdout] == []
+    assert re.search(r"14.44.35207.bin.Host\w+.x64.link", outcomes[-1].stdout)
+
+
+def test_the_recipes_on_a_fresh_windows_11_stop_at_the_missing_compiler(job):
+    machines.fresh_windows_11(job.m)
+    outcomes = run_each_recipe_until_it_has_built(job)
+    assert_statuses(outcomes, [1, 1, 1])
+    assert all("winget install" in done.stdout + done.stderr for done in outcomes)
+
+
 def test_packages_and_trace_through_the_action(job):
     job.m.project_files({"smoke_test.py": "import ctypes; ctypes.CDLL('helper.dll')"})
     steps = yaml.safe_load(re.search(r"(?ms)^```yaml\n(  - .*?)^```", PAGE)[1])

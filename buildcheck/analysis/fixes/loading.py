@@ -54,7 +54,7 @@ def update_conda_runtime(python: Interpreter | None) -> Fix:
 
 
 def bundle_with_delvewheel(wheel: str = "") -> Fix:
-    steps = (Run(("delvewheel", "repair", paths.name(wheel))),) if wheel else ()
+    steps = (Run(("delvewheel", "repair", wheel)),) if wheel else ()
     return Fix(
         "if the package is yours, put the DLL beside the module, or bundle it with `delvewheel repair`",
         steps,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.loader.diagnosis.modules import AbiMismatch, mismatch_of
 from buildcheck.analysis.loader.inputs import Group, python_for
-from buildcheck.analysis.loader.module_names import linked_runtime
+from buildcheck.analysis.loader.module_names import folder_architecture, linked_runtime
 from buildcheck.analysis.loader.usage import is_leftover, is_loaded_by_path, loader_of_main_library, plain_name
 from buildcheck.core import paths
 
@@ -46,7 +46,8 @@ def importable_modules(context: LoadContext, group: Group) -> tuple[dict[str, In
 def _is_meant_for_python(context: LoadContext, group: Group, library: str) -> bool:
     if group.python_is_named and library in context.named:
         return True
-    return group.arch_is_stated and loader_of_main_library(context, library) is not None
+    is_stated = group.arch_is_stated or folder_architecture(library) == context.python.arch
+    return is_stated and loader_of_main_library(context, library) is not None
 
 
 def _module_mismatch(context: LoadContext, path: str, image: Image, own: Interpreter) -> AbiMismatch | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from buildcheck.analysis.loader.layout import BINARY_SUFFIXES, Images, is_skipped
-from buildcheck.analysis.loader.module_names import ARCHITECTURES, linked_runtime, module_name
+from buildcheck.analysis.loader.module_names import ARCHITECTURES, folder_architecture, linked_runtime, module_name
 from buildcheck.analysis.loader.packages import PackageLocation, PackageLocator, is_package, is_site
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
@@ -134,16 +134,16 @@ def _add_binaries(
     """From `root` down, each folder once however it is linked. `left_out` holds the keys of folders."""
     pending, seen = [root], set()
     while pending:
-        if (real := machine.real_path(folder := pending.pop())) in seen:
-            continue
-        seen.add(real)
-        entries, stem = machine.entries(folder), paths.join(folder, "_")[:-1]
+        entries, stem = machine.entries(folder := pending.pop()), paths.join(folder, "_")[:-1]
         if not entries and (reason := machine.why_unreadable(folder)):
             opened.unreadable.append(f"{folder} cannot be read: {reason}")
         files = [stem + name for name, is_folder in entries if not is_folder and name.lower().endswith(BINARY_SUFFIXES)]
+        below = [stem + name for name, is_folder in reversed(entries) if is_folder and not is_skipped(name)]
+        if not (files or below) or (real := machine.real_path(folder)) in seen:
+            continue
+        seen.add(real)
         if files:
             opened.places |= dict.fromkeys(files, locate(folder))
-        below = (stem + name for name, is_folder in reversed(entries) if is_folder and not is_skipped(name))
         pending += (each for each in below if each.lower() not in left_out)
 
 
@@ -208,6 +208,8 @@ def _guessed(inputs: list[Input], arch: str | None, images: Images) -> Group:
     votes = [python_for(path, images, None) for path in modules or files]
     versions = Counter((vote.version, vote.free_threaded) for vote in votes if vote and vote.version)
     architectures = Counter(vote.arch for vote in votes if vote)
+    if not modules and "x64" in map(folder_architecture, files):  # It has a build for each, so take the commonest.
+        architectures = Counter(["x64"])
     if floors:  # A stable-ABI wheel must work on the oldest Python that it names.
         version, free_threaded = fallback.version, False
     else:

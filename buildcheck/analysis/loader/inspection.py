@@ -19,6 +19,7 @@ from buildcheck.core.rule import causes_of
 
 if TYPE_CHECKING:
     from buildcheck.analysis.loader.context import LoadContext
+    from buildcheck.analysis.loader.inputs import Input
     from buildcheck.core.findings import Finding
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -32,6 +33,8 @@ class Inspection:
     # The files that are each judged by themselves, and those of them that do not fit the Python.
     files: Collection[str] = ()
     mismatches: Sequence[AbiMismatch] = ()
+    # Wheels for Windows that hold no binary, and whose start-up code was not seen to miss one.
+    empty_wheels: Sequence[Input] = ()
     # Of a real process: the files that it has loaded, and each package's loads as if it had been imported alone.
     loaded: Sequence[str] = ()
     apart: Sequence[Load] | None = None

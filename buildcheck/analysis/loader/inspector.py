@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from buildcheck.analysis.loader.context import LoadContext
 from buildcheck.analysis.loader.hooks import LOAD_CHECKS
 from buildcheck.analysis.loader.importable import importable_modules
-from buildcheck.analysis.loader.inputs import Group, open_search_path
+from buildcheck.analysis.loader.inputs import Group, Input, open_search_path
 from buildcheck.analysis.loader.inspection import Inspection
 from buildcheck.analysis.loader.layout import Images, Layout
 from buildcheck.analysis.loader.planner import LoadPlanner
-from buildcheck.analysis.loader.system import System
+from buildcheck.analysis.loader.system import System, is_compiler_runtime
 from buildcheck.core import paths
 from buildcheck.core.findings import Check, Finding, outcome_of
 from buildcheck.core.progress import working_on
@@ -91,6 +91,15 @@ def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) 
     modules, mismatches = importable_modules(context, group)
     planner = LoadPlanner(context, list(map(context.machine.absolute, dll_folders)), group.python_is_named)
     loads = planner.loads(modules)
-    for wheel in (each for each in group.inputs if each.arch and not each.places):
-        loads += planner.loads_without_binaries(wheel.site)
-    return Inspection(context, loads, files=context.places, mismatches=mismatches)
+    empty_wheels = []
+    for wheel in filter(_is_empty_windows_wheel, group.inputs):
+        if failing := list(planner.loads_without_binaries(wheel.site)):
+            loads += failing
+        else:
+            empty_wheels.append(wheel)
+    return Inspection(context, loads, files=context.places, mismatches=mismatches, empty_wheels=empty_wheels)
+
+
+def _is_empty_windows_wheel(given: Input) -> bool:
+    """Whether its tag promises a binary, and it has none of its own."""
+    return bool(given.arch) and all(is_compiler_runtime(paths.name(path)) for path in given.places)

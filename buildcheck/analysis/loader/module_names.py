@@ -12,6 +12,11 @@ from buildcheck.formats.pe.image import Image
 ARCHITECTURES = {tag: arch for arch, tag in PLATFORM_TAGS.items()}
 _CPYTHON_TAG = re.compile(r"cp(\d)(\d{1,2})(t?)-(\w+)")
 _OTHER_TAG = re.compile(r"abi3t?(-\w+)?|(cpython|pypy|graalpy|cp\d)[\w-]*")
+_FOLDER_ARCHITECTURES = {
+    **dict.fromkeys(("x64", "amd64", "x86_64", "win_amd64", "win-x64"), "x64"),
+    **dict.fromkeys(("arm64", "aarch64", "win_arm64", "win-arm64"), "arm64"),
+    **dict.fromkeys(("x86", "i686", "win-x86"), "x86"),
+}
 
 
 class ModuleName(NamedTuple):
@@ -42,3 +47,8 @@ def linked_runtime(image: Image) -> Runtime | None:
     """The Python DLL that a file imports, a versioned one before the stable ABI's."""
     runtimes = [runtime for dll, _ in image.imports if (runtime := runtime_named(dll))]
     return max(runtimes, key=lambda runtime: runtime.minor is not None, default=None)
+
+
+def folder_architecture(path: str) -> str | None:
+    """What its folder's name says of a library, in a package with a build for each architecture."""
+    return _FOLDER_ARCHITECTURES.get(paths.name(paths.parent(path)).lower())

@@ -41,10 +41,15 @@ class LoadPlanner:
     def loads_without_binaries(self, site: str) -> Iterator[Load]:
         """For a Windows wheel that holds no binary, and so may have been built without its library."""
         for name, is_folder in self._context.machine.entries(site):
-            if is_folder and name.isidentifier():
-                place = PackageLocation(site, (name,))
-                loads = self._preloaded(self._session(self._context.python, place, name, ()), place)
-                yield from (load for load in loads if load.essential)
+            package = name if is_folder else name.removesuffix(".py")
+            if not package.isidentifier():
+                continue
+            place = PackageLocation(site, (package,))
+            session = self._session(self._context.python, place, package, ())
+            if required := [load for load in self._preloaded(session, place) if load.essential]:
+                yield from required
+            elif sought := session.first_sought:  # Whatever it falls back on, the wheel's tag promised this one.
+                yield Load(sought.node, package, "library", True, session.effects.process, place, session)
 
     def _session(self, python: Interpreter, place: PackageLocation, thorough: str, after: tuple[str, ...]) -> Session:
         """An interpreter that has imported the packages `after`, and then every package down to `place`."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.loader.diagnosis.import_sites import import_statements
-from buildcheck.analysis.loader.module_names import module_name
+from buildcheck.analysis.loader.module_names import folder_architecture, module_name
 from buildcheck.analysis.loader.system import is_compiler_runtime
 from buildcheck.core import paths
 
@@ -61,6 +61,8 @@ def loader_of_main_library(context: LoadContext, path: str) -> str | None:
     fitting = [
         file for file in named if (image := context.image(file)) is None or image.loads_into(context.python.arch)
     ]
+    # Of one build for each architecture, the folder's name says which is meant for this one.
+    fitting = fitting or [file for file in named if folder_architecture(file) == context.python.arch]
     is_damaged = path in named and context.image(path) is None  # No package ships such a file as an option.
     if (fitting or named) != [path] and not is_damaged:
         return None

@@ -61,10 +61,8 @@ class _Headers(pefile.PE):  # type: ignore[misc]
         """Without pefile's search for signs of malware, which takes two thirds of its time."""
         self.sections: list[pefile.SectionStructure] = []
         count = min(self.FILE_HEADER.NumberOfSections, pefile.MAX_SECTIONS)
-        end = offset + count * _SECTION_HEADER.size
-        self.section_table = [
-            _section(*fields) for fields in _SECTION_HEADER.iter_unpack(self.__data__[offset:end])
-        ]
+        end: int = offset + count * _SECTION_HEADER.size
+        self.section_table = [_section(*fields) for fields in _SECTION_HEADER.iter_unpack(self.__data__[offset:end])]
         if len(self.section_table) < count:
             raise pefile.PEFormatError("the section table is cut short")
         return end

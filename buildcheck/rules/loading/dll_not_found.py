@@ -144,6 +144,24 @@ def refused_for_a_dll(refused: RefusedLoad) -> Finding:
     return refused.unexplained("dll-not-found")
 
 
+@load_check("DLLs", stage="files")
+def wheels_without_a_library(inspection: Inspection) -> Iterator[Finding]:
+    """A warning, since a wrapper of Windows' own DLLs, or of a vendor's, may be tagged for Windows too."""
+    context = inspection.context
+    for wheel in inspection.empty_wheels:
+        sources = context.layout.files_under(wheel.site, (".py",), skips=("tests",))
+        if loader := next(filter(context.sources.mentions_loading, sources), None):
+            name = paths.name(wheel.path)
+            yield Finding(
+                "dll-not-found",
+                "warning",
+                name,
+                f"{name} is tagged for {wheel.arch} Windows but has no DLL of its own, so one may have been left out",
+                evidence=(f"{context.shown(loader)} loads a library",),
+                fixes=(Fix("if the library belongs in the wheel, list it as package data and build the wheel again"),),
+            )
+
+
 @load_check("DLLs", stage="faults")
 def absent_dlls(inspection: Inspection) -> Iterator[Finding]:
     for cause, problems in inspection.missing.items():
@@ -165,9 +183,10 @@ def _absent(context: LoadContext, problems: list[Problem], external: ExternalDep
         remedies = [Fix(f"install what provides {listed(dlls, 4)}, and put its folder on PATH")]
     elif not remedies:
         archive = context.images.archive_holding(load.node.path) or ""
+        wheel = paths.relative(archive, context.machine.cwd) or archive
         remedies = [
             Fix(f"install what provides {listed(dlls, 4)}, and add its folder with os.add_dll_directory"),
-            fixes.bundle_with_delvewheel(archive if paths.suffix(archive) == ".whl" else ""),
+            fixes.bundle_with_delvewheel(wheel if paths.suffix(archive) == ".whl" else ""),
         ]
     return finding(
         context,

@@ -77,7 +77,7 @@ def test_cuda_wheels_are_offered_before_the_whole_toolkit():
     (finding,) = inspect(needing("cudart64_12.dll", "cublas64_12.dll", "cublasLt64_12.dll")).findings
     assert commands(finding) == [
         "C:\\Python\\python.exe -m pip install nvidia-cuda-runtime-cu12 nvidia-cublas-cu12",
-        "winget install -e --id Nvidia.CUDA --version 12.9",
+        "winget install -e --id Nvidia.CUDA --version 12.9 --force",
     ]
 
 

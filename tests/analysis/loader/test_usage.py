@@ -5,6 +5,7 @@ import io
 import pytest
 
 from buildcheck.commands.inspect import InspectOptions, inspect_paths
+from buildcheck.core.steps import Run
 from buildcheck.machine.memory import MemoryMachine
 from tests.lab.packages import (
     CORE,
@@ -75,6 +76,43 @@ def test_a_wheel_that_was_built_without_its_library():
     wheel = "C:\\pkg-1.0-py3-none-win_amd64.whl"
     (finding,) = inspect({wheel: write_zip(io.BytesIO(), {"pkg/__init__.py": source}).getvalue()}, wheel).findings
     assert (finding.severity, finding.rule, finding.subject) == ("error", "dll-not-found", "sound.dll")
+
+
+FALLS_BACK = """import ctypes, os
+path = os.path.join(os.path.dirname(__file__), "sound.dll")
+library = ctypes.CDLL(path if os.path.exists(path) else os.environ.get("SOUND", "sound"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("platform", "files", "severities"),
+    [
+        ("win_amd64", {"pkg/__init__.py": FALLS_BACK}, ["error"]),
+        ("win_amd64", {"sound.py": FALLS_BACK}, ["error"]),
+        ("win_amd64", {"pkg/__init__.py": FALLS_BACK, "pkg/vcruntime140.dll": dll("f")}, ["error"]),
+        ("win_amd64", {"pkg/__init__.py": LOADS_IT_LATER}, ["warning"]),
+        ("win_amd64", {"pkg/__init__.py": "import winreg"}, []),
+        ("any", {"pkg/__init__.py": FALLS_BACK}, []),
+    ],
+)
+def test_a_windows_tag_promises_a_library(platform, files, severities):
+    wheel = f"C:\\pkg-1.0-py3-none-{platform}.whl"
+    report = inspect({wheel: write_zip(io.BytesIO(), files).getvalue()}, wheel)
+    assert verdicts(report) == [(severity, "dll-not-found") for severity in severities]
+
+
+@pytest.mark.parametrize(("arch", "expected"), [("x64", []), ("x86", [("error", "arch-mismatch")])])
+def test_a_folders_name_states_the_architecture(arch, expected):
+    files = {"pkg/amd64/sound.dll": dll("f", arch=arch), "pkg/arm64/sound.dll": dll("f", arch="arm64")}
+    wheel = "C:\\pkg-1.0-py3-none-any.whl"
+    archive = write_zip(io.BytesIO(), files | {"pkg/__init__.py": LOADS_IT_LATER})
+    assert verdicts(inspect({wheel: archive.getvalue()}, wheel)) == expected
+
+
+def test_delvewheel_is_given_a_path_that_reaches_the_wheel():
+    wheel = "D:\\dist\\pkg-1.0-cp312-cp312-win_amd64.whl"
+    (finding,) = inspect({wheel: write_zip(io.BytesIO(), {CORE: module(HELPER)}).getvalue()}, wheel).findings
+    assert finding.fixes[-1].steps == (Run(("delvewheel", "repair", wheel)),)
 
 
 def test_a_plugin_is_for_the_packager():

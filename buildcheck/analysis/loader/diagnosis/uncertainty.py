@@ -52,9 +52,11 @@ class Uncertainty:
     def _files_that_load(self, load: Load) -> Iterator[str]:
         return filter(self._context.sources.mentions_loading, self.sources_of(load))
 
-    def _trees_naming(self, load: Load, stem: str) -> list[ast.Module | None]:
-        sources = self._context.sources
-        return [sources.tree(file) for file in self.sources_of(load) if stem in sources.text(file)]
+    def _trees_naming(self, load: Load, stem: str) -> Iterator[ast.Module | None]:
+        """Those in the module's own folder first: one of them mostly settles the question, and the rest go unread."""
+        sources, folder = self._context.sources, paths.parent(load.node.path)
+        files = sorted(self.sources_of(load), key=lambda file: not file.startswith(folder))
+        return (sources.tree(file) for file in files if stem in sources.text(file))
 
     def mentions(self, load: Load, *words: str) -> str | None:
         """A file of the package that loads DLLs and holds one of `words`."""
@@ -120,26 +122,25 @@ class Uncertainty:
         """Whether the package picks among its modules by computed names, as it would among back ends."""
         if load.session is None or load.role != "module":
             return False
-        sources, stem = self._context.sources, module_name(load.node.path).stem
-        # A plain import settles it, and is mostly in the module's own folder, so the rest need not be read.
-        folder = paths.parent(load.node.path)
-        files = sorted(self.sources_of(load), key=lambda file: not file.startswith(folder))
-        trees = []
-        for tree in (sources.tree(file) for file in files if stem in sources.text(file)):
+        stem, trees = module_name(load.node.path).stem, []
+        for tree in self._trees_naming(load, stem):
             if tree is None or import_statements(tree, stem):
                 return False
             trees.append(tree)
-        if not any("import_module(" in text or "load_library(" in text for text in map(sources.text, files)):
+        texts = map(self._context.sources.text, self.sources_of(load))
+        if not any("import_module(" in text or "load_library(" in text for text in texts):
             return False
         return not trees or any(tries_listed_module(tree, stem) for tree in trees)
 
     def is_always_guarded(self, load: Load) -> bool:
         """Whether the package imports the module, and only ever inside a `try`."""
-        stem = module_name(load.node.path).stem
-        trees = list(filter(None, self._trees_naming(load, stem)))
-        imports = {node for tree in trees for node in import_statements(tree, stem)}
-        guarded = {node for tree in trees for node in inside_try(tree)}
-        return load.session is not None and bool(imports) and imports <= guarded
+        stem, is_imported = module_name(load.node.path).stem, False
+        for tree in filter(None, self._trees_naming(load, stem)):
+            if imports := set(import_statements(tree, stem)):
+                if not imports.issubset(inside_try(tree)):
+                    return False
+                is_imported = True
+        return load.session is not None and is_imported
 
     def _compiled_start_up(self, load: Load) -> str | None:
         """A package shipped without its sources, or an application frozen by PyInstaller or cx_Freeze."""

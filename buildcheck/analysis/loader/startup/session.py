@@ -62,6 +62,8 @@ class Session(Evaluator):
         # The files that were followed, and those that are being followed.
         self.followed: set[str] = set()
         self._files: tuple[str, ...] = ()
+        # The first DLL that was looked for in vain among the packages' own files.
+        self.first_sought: Preload | None = None
 
     def fork(self) -> Session:
         twin = copy.copy(self)
@@ -94,6 +96,7 @@ class Session(Evaluator):
     def is_sure_of_absence(self, path: str) -> bool:
         if paths.suffix(path) == ".dll" and self._is_in_package(path):
             self._failures.append(Preload(absent(path, self._files[-1]), False, self._files[-1]))
+            self.first_sought = self.first_sought or self._failures[-1]
         return True
 
     def _is_in_package(self, path: str) -> bool:
@@ -162,6 +165,8 @@ class Session(Evaluator):
             return new_object() if self.policy == "must" else UNKNOWN
         if is_shipped:
             self._failures.append(preload)
+            if is_absent and paths.suffix(target) == ".dll":
+                self.first_sought = self.first_sought or preload
             self._may_have_failed |= not preload.required
         if raises and (self.policy == "must" or (is_absent and paths.is_absolute(target))):
             is_missing = is_absent or any(fault.kind == "missing" for fault in node.faults)
