@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from buildcheck.analysis.toolchain.activation import activate
 from buildcheck.analysis.toolchain.checking import run_checks
 from buildcheck.analysis.toolchain.inventory import describe
 from buildcheck.analysis.toolchain.plan import Build, plan_build
@@ -85,11 +83,6 @@ def _with_source_errors(report: Report, project: Project, build: Build) -> Repor
 def check_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Report:
     """For the project in the current folder."""
     return Preflight(machine, python).check(requirements)
-
-
-def solved_environment(machine: Machine, python: Interpreter, requirements: BuildRequirements) -> Mapping[str, str]:
-    """The whole environment in which the build works. Raises BuildcheckError if nothing installed will do."""
-    return machine.environment.changed(activate(machine, python, requirements).variables)
 
 
 def check_facts(facts: Facts, requirements: BuildRequirements) -> Report:

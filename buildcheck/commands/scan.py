@@ -10,7 +10,7 @@ from buildcheck.analysis.sources.reach import Sources
 from buildcheck.core import paths
 from buildcheck.core.errors import BuildcheckError
 from buildcheck.core.findings import Check, Report, Section
-from buildcheck.core.wording import counted, listed
+from buildcheck.core.wording import counted, first_of, listed
 from buildcheck.machine.base import Machine
 from buildcheck.project.changes import changed_files
 from buildcheck.project.folders import SOURCE_SUFFIXES
@@ -52,7 +52,8 @@ def scan_paths(
                 checks.append(Check("input", "skipped", f"{tree.shown(path)} {reason}", essential=is_essential))
                 passed_over += [] if is_essential else [checks[-1].detail]
     scanned = {path for sources in read for path in sources.scanned}
-    sections = [Section("Build", _first(summaries)), Section("Not read", _first(passed_over))]
+    listings = {"Build": summaries, "Not read": passed_over}
+    sections = [Section(title, tuple(first_of(lines, _MOST_BUILD_FILES_SHOWN))) for title, lines in listings.items()]
     target = counted(len(scanned), "source file") + (f" changed since {changed_since}" if changed_since else "")
     return Report(
         "scan",
@@ -100,8 +101,3 @@ def _tree(machine: Machine, root: str, chosen: list[str]) -> Tree:
         elif path != root:
             tree.add_folder(path)
     return tree
-
-
-def _first(lines: list[str]) -> tuple[str, ...]:
-    more = len(lines) - _MOST_BUILD_FILES_SHOWN
-    return (*lines[:_MOST_BUILD_FILES_SHOWN], *([f"and {more:,} more"] if more > 0 else []))
