@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _NUMBERS = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,5}")
 
 
+@cache
 def numbers(version: str) -> tuple[int, ...]:
     """For ordering. It has two numbers at least, and is (0, 0) for text that holds none."""
     found = _NUMBERS.search(version)
