@@ -34,10 +34,9 @@ def read_record(machine: Machine, dist_info: str, suffixes: tuple[str, ...] = ()
         wanted = re.compile("(?i)(?:" + "|".join(map(re.escape, suffixes)) + ')"?,')
         lines = list(filter(wanted.search, lines))
     try:
-        rows = [row for row in csv.reader(lines) if len(row) == 3]
+        return [RecordedFile(row[0], row[1], _size(row[2])) for row in csv.reader(lines) if len(row) == 3]
     except csv.Error:
         return []
-    return [RecordedFile(path, digest, _size(size)) for path, digest, size in rows]
 
 
 def _size(text: str) -> int | None:

@@ -17,6 +17,7 @@ _USUAL_NAME_BYTES = 256
 _MAX_SLICE_BYTES = 1 << 20
 # Linkers pad the headers to a disk sector.
 _SMALLEST_HEADERS = 512
+_DIRECTORY_COUNT = 16
 # VirtualSize, VirtualAddress, SizeOfRawData and PointerToRawData.
 _SECTION_HEADER = struct.Struct("<8x4I16x")
 _ARCHITECTURES = {0x14C: "x86", 0x8664: "x64", 0xAA64: "arm64", 0xA641: "x64", 0xA64E: "arm64", 0x1C4: "arm"}
@@ -50,13 +51,24 @@ class FileBytes:
         return self._size
 
     def __getitem__(self, part: slice) -> bytes:
-        if part.stop is not None and 0 <= part.stop <= _START_BYTES:
-            return self.start[part]
         start, stop, _ = part.indices(self._size)
+        if stop <= _START_BYTES:
+            return self.start[start:stop]
         return _read_at(self._stream, start, min(stop - start, _MAX_SLICE_BYTES))
 
 
 class _Headers(pefile.PE):  # type: ignore[misc]
+    # The address and size of each table.
+    directories: Sequence[tuple[int, int]] = ()
+
+    def __unpack_data__(self, layout: object, data: bytes, file_offset: int) -> pefile.Structure | None:
+        """The data directories in one step, since pefile's sixteen take longer than the rest of the headers."""
+        if layout is not self.__IMAGE_DATA_DIRECTORY_format__:
+            return super().__unpack_data__(layout, data, file_offset)
+        count = min(self.OPTIONAL_HEADER.NumberOfRvaAndSizes & 0x7FFFFFFF, len(data) // 8, _DIRECTORY_COUNT)
+        self.directories = list(struct.iter_unpack("<II", data[: count * 8]))
+        return None
+
     def parse_sections(self, offset: int) -> int:
         """Without pefile's search for signs of malware, which takes two thirds of its time."""
         self.sections: list[pefile.SectionStructure] = []
@@ -90,7 +102,7 @@ class PeFile:
         self.is_dll: bool = header.IMAGE_FILE_DLL
         self.linker_version: tuple[int, int] = (optional.MajorLinkerVersion, optional.MinorLinkerVersion)
         self.image_base: int = optional.ImageBase
-        self._directories = [(entry.VirtualAddress, entry.Size) for entry in optional.DATA_DIRECTORY]
+        self._directories = headers.directories
         self._sections = sorted(headers.section_table, reverse=True)
         ends = (section.offset + section.size_in_file for section in self._sections if section.size_in_file)
         if (end := max(ends, default=optional.SizeOfHeaders)) > self.size:

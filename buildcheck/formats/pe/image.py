@@ -36,7 +36,7 @@ class Exports:
     names: frozenset[str] = frozenset()
     first_ordinal: int = 0
     # By ordinal; zero is an empty slot.
-    addresses: Sequence[int] = ()
+    addresses: Sequence[int] = field(default=(), hash=False)
     # For the names and ordinals that stand for another DLL's: that DLL and its symbol.
     forwarders: Mapping[Symbol, tuple[str, Symbol]] = field(default_factory=dict, hash=False)
 

@@ -8,11 +8,12 @@ from buildcheck.formats.python.source import last_name
 
 
 def import_statements(tree: ast.AST, stem: str) -> list[ast.AST]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom) and _imports(node, stem)]
+    imports = (node for node in _statements(tree) if isinstance(node, ast.Import | ast.ImportFrom))
+    return [node for node in imports if _imports(node, stem)]
 
 
 def inside_try(tree: ast.AST) -> set[ast.AST]:
-    attempts = (node for node in ast.walk(tree) if isinstance(node, ast.Try) and node.handlers)
+    attempts = (node for node in _statements(tree) if isinstance(node, ast.Try) and node.handlers)
     return {inner for attempt in attempts for statement in attempt.body for inner in ast.walk(statement)}
 
 
@@ -23,6 +24,14 @@ def tries_listed_module(tree: ast.AST, stem: str) -> bool:
     computed = {call for call in calls if call.args and not isinstance(call.args[0], ast.Constant)}
     is_listed = any(isinstance(node, ast.Constant) and node.value == stem for node in nodes)
     return is_listed and bool(computed) and computed <= inside_try(tree)
+
+
+def _statements(tree: ast.AST) -> list[ast.AST]:
+    """At every depth. Expressions, which are most of a tree, hold none."""
+    found = [tree]
+    for node in found:
+        found += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+    return found
 
 
 def _imports(node: ast.Import | ast.ImportFrom, stem: str) -> bool:
