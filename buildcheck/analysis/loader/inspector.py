@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ from buildcheck.core.progress import working_on
 from buildcheck.environment.distributions import Distribution, installed_distributions
 from buildcheck.environment.interpreter import Interpreter
 from buildcheck.machine.base import Machine
+
+_DELVEWHEEL_HASH = re.compile(r"-[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -102,4 +105,5 @@ def _inspection(context: LoadContext, group: Group, dll_folders: Sequence[str]) 
 
 def _is_empty_windows_wheel(given: Input) -> bool:
     """Whether its tag promises a binary, and it has none of its own."""
-    return bool(given.arch) and all(is_compiler_runtime(paths.name(path)) for path in given.places)
+    names = (_DELVEWHEEL_HASH.sub("", paths.name(path)) for path in given.places)
+    return bool(given.arch) and all(map(is_compiler_runtime, names))

@@ -51,10 +51,7 @@ def loader_of_main_library(context: LoadContext, path: str) -> str | None:
     if any(paths.suffix(file) == ".pyd" for file in files) or _distribution_has_modules(context, path):
         return None
     sources = _sources(context, path)
-    # The call that loads may be in a package that it depends on.
-    with_ctypes = (file for file in sources if _IMPORTS_CTYPES.search(context.sources.text(file)))
-    loader = next(filter(context.sources.mentions_loading, sources), None) or next(with_ctypes, None)
-    if loader is None:
+    if (loader := loading_source(context, sources)) is None:
         return None
     code = "".join(map(context.sources.text, sources)).lower()
     named = [file for file in files if _may_be_loaded_by_hand(context, file) and plain_name(file) in code]
@@ -67,6 +64,12 @@ def loader_of_main_library(context: LoadContext, path: str) -> str | None:
     if (fitting or named) != [path] and not is_damaged:
         return None
     return context.shown(loader).partition("\\")[0].removesuffix(".py")
+
+
+def loading_source(context: LoadContext, sources: list[str]) -> str | None:
+    """A file that loads libraries, or else one that uses ctypes or cffi: the call may be in another package."""
+    with_ctypes = (file for file in sources if _IMPORTS_CTYPES.search(context.sources.text(file)))
+    return next(filter(context.sources.mentions_loading, sources), None) or next(with_ctypes, None)
 
 
 def _may_be_loaded_by_hand(context: LoadContext, path: str) -> bool:

@@ -33,6 +33,7 @@ from buildcheck.analysis.loader.diagnosis.describing import (
 from buildcheck.analysis.loader.graph import CALLER
 from buildcheck.analysis.loader.grouping import grouped
 from buildcheck.analysis.loader.hooks import load_check
+from buildcheck.analysis.loader.usage import loading_source
 from buildcheck.analysis.logs.load_errors import BINARY_NAME, FailedLoad, explain_load_error
 from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.core import paths
@@ -150,14 +151,14 @@ def wheels_without_a_library(inspection: Inspection) -> Iterator[Finding]:
     context = inspection.context
     for wheel in inspection.empty_wheels:
         sources = context.layout.files_under(wheel.site, (".py",), skips=("tests",))
-        if loader := next(filter(context.sources.mentions_loading, sources), None):
+        if loader := loading_source(context, list(sources)):
             name = paths.name(wheel.path)
             yield Finding(
                 "dll-not-found",
                 "warning",
                 name,
                 f"{name} is tagged for {wheel.arch} Windows but has no DLL of its own, so one may have been left out",
-                evidence=(f"{context.shown(loader)} loads a library",),
+                evidence=(f"{context.shown(loader)} is written to load a library",),
                 fixes=(Fix("if the library belongs in the wheel, list it as package data and build the wheel again"),),
             )
 
