@@ -1,7 +1,7 @@
 """Programs that builds need besides the C compiler: what they are called, where they are put, and what ships them.
 
-Sources: the manifests in microsoft/winget-pkgs; conda-forge's feedstocks of these names; each maker's installer for its
-default folder; Meson's compilers/detect.py for the names of Fortran compilers.
+Sources: the manifests in microsoft/winget-pkgs, for ten of the IDs; Meson's compilers/detect.py for the names of
+Fortran compilers. The other IDs, conda-forge's names and the default folders are model-recalled.
 """
 
 from __future__ import annotations

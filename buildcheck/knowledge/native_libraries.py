@@ -1,7 +1,7 @@
 """C and C++ libraries that extensions are built against: how a build asks for each, and what ships it for Windows.
 
-Sources: the ports of microsoft/vcpkg, with their `supports` fields; conda-forge's feedstocks of these names; CMake's
-Find modules; each maker's installer for its default folder.
+Sources: the ports of microsoft/vcpkg, with their `supports` fields; CMake's Find modules. conda-forge's names and the
+default folders are model-recalled.
 """
 
 from __future__ import annotations

@@ -4,10 +4,10 @@ import pytest
 
 from buildcheck.project.requirements import BuildRequirements
 from tests.analysis.toolchain.reports import assert_healthy, only
-from tests.lab.installs_mendable import MENDABLE
+from tests.lab.installs_fixable import FIXABLE
 from tests.lab.stand_ins import solved_environment
 
-each_machine = pytest.mark.parametrize("case", MENDABLE.values(), ids=MENDABLE)
+each_machine = pytest.mark.parametrize("case", FIXABLE.values(), ids=FIXABLE)
 
 
 @each_machine

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.lab.installs_mendable import MENDABLE
+from tests.lab.installs_fixable import FIXABLE
 
 
-@pytest.mark.parametrize("case", MENDABLE.values(), ids=MENDABLE)
+@pytest.mark.parametrize("case", FIXABLE.values(), ids=FIXABLE)
 def test_the_printed_fix_and_the_activate_script_each_make_env_pass(drive_c, case):
     case.lay_out(drive_c)
     (finding,) = drive_c.report(*case.flags)["findings"]

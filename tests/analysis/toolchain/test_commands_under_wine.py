@@ -10,7 +10,7 @@ from buildcheck.machine.probes import probe_path
 from tests.lab.checkout import run
 from tests.lab.compiler_bridge import mingw, real_compiler
 from tests.lab.installs import VSWHERE
-from tests.lab.installs_mendable import MENDABLE
+from tests.lab.installs_fixable import FIXABLE
 from tests.lab.setup import windows_wheel
 from tests.lab.shells import print_variables, run_script
 
@@ -75,7 +75,7 @@ def test_a_loaded_module_is_named_with_its_process(drive_c, wine):
 
 @pytest.fixture
 def old_cuda(drive_c):
-    MENDABLE["default_toolset_too_new_for_cuda"].lay_out(drive_c)
+    FIXABLE["default_toolset_too_new_for_cuda"].lay_out(drive_c)
     drive_c.set(CUDAHOSTCXX="C:\\gone\\cl.exe")
     return drive_c
 

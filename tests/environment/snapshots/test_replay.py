@@ -12,7 +12,7 @@ from buildcheck.environment.snapshots.document import load_snapshot
 from buildcheck.machine.live import LiveMachine
 from buildcheck.machine.memory import MemoryMachine
 from buildcheck.project.requirements import BACKENDS
-from tests.lab.installs_mendable import MENDABLE
+from tests.lab.installs_fixable import FIXABLE
 from tests.project.reading import cmake
 
 # Written by buildcheck 0.1.0 under Wine. It must never be changed: later releases have to read it as it is.
@@ -37,7 +37,7 @@ def edited(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("case", MENDABLE.values(), ids=MENDABLE)
+@pytest.mark.parametrize("case", FIXABLE.values(), ids=FIXABLE)
 def test_a_snapshot_gives_the_live_report_for_every_backend_and_flag(m, record, case):
     case.lay_out(m)
     live, replayed = m.facts(), load_snapshot(LiveMachine(), str(record(m)))

@@ -1,4 +1,4 @@
-"""Broken machines that a change of environment alone can mend. Each lays itself out on any kind of `Installs`."""
+"""Broken machines that a change of environment alone can fix. Each lays itself out on any kind of `Installs`."""
 
 from typing import Any, NamedTuple
 
@@ -15,11 +15,11 @@ class Case(NamedTuple):
         return [word for flag, value in pairs for word in ([flag] if value is True else [flag, value])]
 
 
-MENDABLE = {}
+FIXABLE = {}
 
 
 def mendable(rule, severity="error", **requirements):
-    return lambda lay_out: MENDABLE.update({lay_out.__name__: Case(lay_out, rule, severity, requirements)})
+    return lambda lay_out: FIXABLE.update({lay_out.__name__: Case(lay_out, rule, severity, requirements)})
 
 
 @mendable("vcvars-not-active")
