@@ -21,9 +21,7 @@ PREFIX = "C:\\deps"
 def fetch(pin, folder):
     from unearth import PackageFinder, TargetPython
 
-    finder = PackageFinder(
-        index_urls=["https://pypi.org/simple/"], no_binary=[":all:"], target_python=TargetPython((3, 12))
-    )
+    finder = PackageFinder(no_binary=[":all:"], target_python=TargetPython((3, 12)))
     with tempfile.TemporaryDirectory() as scratch:
         shutil.move(finder.download_and_unpack(finder.find_best_match(pin).best.link, Path(scratch, "source")), folder)
 

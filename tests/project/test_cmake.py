@@ -90,7 +90,8 @@ def test_cuda_that_is_detected_counts_only_where_there_is_a_toolkit():
 
 
 def test_a_search_that_ends_in_an_error_is_a_need():
-    text = "find_package(ZLIB)\nif(NOT ZLIB_FOUND)\nfind_library(Z z)\nif(NOT Z)\nmessage(FATAL_ERROR no)\nendif()\nendif()"
+    fallback = "find_library(Z z)\nif(NOT Z)\nmessage(FATAL_ERROR no)\nendif()"
+    text = f"find_package(ZLIB)\nif(NOT ZLIB_FOUND)\n{fallback}\nendif()"
     project = cmake(text)
     assert project.found() == NO_ZLIB
     project.touch("C:\\zlib", "include/zlib.h")

@@ -17,7 +17,7 @@ _OFF = ("", "0", "n", "no", "off", "false", "f")
 
 
 def scikit_build_settings(description: Description, pyproject: Table, *, has_failed: bool = False) -> Table:
-    """`[tool.scikit-build]`, with the overrides that hold for a wheel on this machine, at the first try or the second."""
+    """`[tool.scikit-build]`, with the overrides that hold for a wheel here, at the first try or the second."""
     own = pyproject.table("tool", "scikit-build")
     settings = dict(own.values)
     for override in own.tables("overrides"):

@@ -47,7 +47,7 @@ class Effects:
         return folder
 
     def load(self, target: str, flags: int, source: str) -> Node | None:
-        """The library; or, if it cannot be opened, a node for `source` that holds the fault. None if it is not known."""
+        """The library; or, if it cannot be opened, a node for `source` that holds the fault. None if it is unknown."""
         if "." not in paths.name(target) and not target.endswith(GAP):
             target += ".dll"
         if GAP in target or (target != paths.name(target) and not paths.is_absolute(target)):
