@@ -4,7 +4,8 @@ Usage: python benchmarks/real_logs.py FOLDER
 
 Logs that FOLDER lacks are downloaded into it from GitHub. They are other people's, so keep it outside this repository.
 real_logs.tsv lists them, model-labelled before the first run: `rule` is the true cause, and `fix` is a pattern that a
-useful first fix holds. A `native` failure is one in building a package; the others are the installer's own.
+useful first fix holds. A `native` failure is one in building a package, an `installer` failure is the installer's own,
+and an `import` failure is a program's. Each `batch` was gathered after the misses of the one before had been fixed.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from urllib.request import urlretrieve
 
 
 def fetched(row: dict[str, str], folder: Path) -> Path:
-    path = folder / (row["repository"].replace("/", "+") + ".log")
+    path = folder / f"{row['repository']}/{row['path']}".replace("/", "+")
     if not path.exists():
         urlretrieve(f"https://raw.githubusercontent.com/{row['repository']}/{row['commit']}/{quote(row['path'])}", path)
     return path
@@ -47,11 +48,11 @@ def main(folder: Path) -> None:
     with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     passed: Counter[tuple[str, str]] = Counter()
+    totals: Counter[str] = Counter()
     for row in rows:
-        passed.update(
-            {(row["kind"], measure): int(holds) for measure, holds in score(row, fetched(row, folder)).items()}
-        )
-    totals = Counter(row["kind"] for row in rows)
+        kind = f"batch {row['batch']}, {row['kind']}"
+        totals[kind] += 1
+        passed.update({(kind, measure): int(holds) for measure, holds in score(row, fetched(row, folder)).items()})
     for (kind, measure), count in sorted(passed.items()):
         print(f"{kind}: {measure}: {count} of {totals[kind]}")
 

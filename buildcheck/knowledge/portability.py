@@ -66,6 +66,26 @@ _SUBSTITUTES = {
     **dict.fromkeys(("netdb.h", "arpa/inet.h", "net/if.h", "netinet/in.h", "netinet/tcp.h"), _WINSOCK),
     **dict.fromkeys(("sys/socket.h", "sys/select.h"), _WINSOCK),
 }
+# POSIX functions that the UCRT lacks although it has their headers, and what it has instead.
+FUNCTION_SUBSTITUTES = {
+    "localtime_r": "localtime_s, which takes the two arguments in the other order",
+    "gmtime_r": "gmtime_s, which takes the two arguments in the other order",
+    "timegm": "_mkgmtime",
+    "clock_gettime": "timespec_get",
+    "strcasecmp": "_stricmp",
+    "strncasecmp": "_strnicmp",
+    "strtok_r": "strtok_s",
+    "posix_memalign": "_aligned_malloc, with _aligned_free",
+    "aligned_alloc": "_aligned_malloc, which takes the size first, with _aligned_free",
+    "popen": "_popen",
+    "pclose": "_pclose",
+    "fseeko": "_fseeki64",
+    "ftello": "_ftelli64",
+    "setenv": "_putenv_s",
+    "realpath": "_fullpath",
+    "random": "rand",
+    "srandom": "srand",
+}
 _WITHOUT_SUBSTITUTE = """
     aio.h cpio.h err.h features.h fmtmsg.h fts.h ftw.h getopt.h grp.h link.h mntent.h monetary.h mqueue.h ndbm.h
     nl_types.h pty.h regex.h resolv.h shadow.h stropts.h syscall.h sysexits.h ulimit.h utmp.h utmpx.h wordexp.h

@@ -54,7 +54,7 @@ _FACTS = {
     "offline": (r"after connection broken by '(\w{1,40})", r"Could not (fetch) URL [^\n]{1,300}(?:ssl|onnection)"),
     "mingw_python": (
         r"(?:mingw|ucrt|clang)(?:64|32)[\\/]{1,2}(lib)[\\/]{1,2}python3",
-        r"msys(?:64|32)[\\/]{1,2}\w{1,10}[\\/]{1,2}(bin)[\\/]{1,2}python",
+        r"msys(?:64|32)[\\/][^\s'\"]{1,200}[\\/](bin)[\\/]{1,2}python",
         r"(mingw)_(?:x86_64|i686)",
     ),
     "unix": (r"(linux)[-_](?:x86_64|aarch64)", r"(macosx)[-_]\d", r"/(tmp)/pip-"),

@@ -33,7 +33,8 @@ def _finding(group: list[tuple[str, Conclusion]], total: int) -> Finding:
         evidence.append(f"in {len(group)} of {counted(total, 'log')}:")
         lines = [place.file + (f":{place.line}" if place.line else "") for place in places]
         evidence += [f"  {line}" for line in first_of(lines, _MOST_LISTED)]
-    locations = (*places, *([cause.source] if cause.source else []))
+    if cause.source:
+        places.append(cause.source)
     return Finding(
         cause.rule,
         shown.severity,
@@ -42,7 +43,7 @@ def _finding(group: list[tuple[str, Conclusion]], total: int) -> Finding:
         tuple(evidence),
         tuple(cause.notes),
         tuple(cause.fixes),
-        locations,
+        tuple(places),
     )
 
 

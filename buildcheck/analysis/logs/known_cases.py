@@ -46,7 +46,7 @@ def _explain(case: KnownCase, match: Match, log: LogContext) -> Cause | None:
     for each in case.fixes:
         fixes += [_fix(each, fill, log)] if isinstance(each, Remedy) else _shared_fixes(each, subject, log)
     conflict = _conflict(match)
-    fixes = [*_repin(conflict, log), *fixes]
+    fixes = [*_repin(conflict, log), *_hinted_fixes(match), *fixes]
     message = fill(case.message.replace("{subject}", label))
     return Cause(
         case.rule,
@@ -100,6 +100,8 @@ def _fix(remedy: Remedy, fill: Callable[[str], str], log: LogContext) -> Fix:
     if remedy.snippet:
         steps.append(Snippet(fill(remedy.snippet)))
     fix = Fix(fill(remedy.summary), tuple(steps))
+    if remedy.is_system_change:
+        fix = replace(fix, changes=("system",), needs_administrator=True)
     if remedy.without_isolation and (log["isolated"] or log.package):
         return fix.then(build_without_isolation(log.python, log.target))
     return fix
@@ -139,3 +141,9 @@ def _repin(conflict: list[str], log: LogContext) -> list[Fix]:
     wanted = found[1] + found[4].replace(" and ", ",").replace(" ", "")
     summary = f"{found[3]} needs {wanted}, so ask for that in place of {found[1]}{found[2]}"
     return [Fix(summary, (install_command(log.python, [wanted]),))]
+
+
+def _hinted_fixes(match: Match) -> list[Fix]:
+    below = f"{match.rest}\n{match.after}"
+    hints = ((re.search(pattern, below), advice) for pattern, advice in installers.CONFLICT_HINTS.items())
+    return [Fix(advice.format(*found.groups())) for found, advice in hints if found]

@@ -17,6 +17,8 @@ class Remedy(NamedTuple):
     command: tuple[str, ...] = ()
     # For the project's sources.
     snippet: str = ""
+    # It changes a setting of Windows, which takes an administrator.
+    is_system_change: bool = False
 
 
 # The fixes that other commands give too. The subject names the tool, the library or the DLL.
@@ -30,6 +32,7 @@ class KnownCase(NamedTuple):
     # Log patterns: see `log_pattern`.
     signatures: tuple[str, ...]
     fixes: tuple[Remedy | SharedFix, ...]
+    # Where the cause and the fix are told. "model-recalled" and "not checked" mark what was not read there.
     source: str
     # Patterns that the lines round it must, and must not, match.
     near: str = ""

@@ -22,6 +22,17 @@ _NETWORK = (
 )
 _NEW_ENVIRONMENT = Remedy("install into a new environment of your own", command=("python", "-m", "venv", ".venv"))
 
+# What an installer says below a conflict, where loosening a pin is not the way out.
+CONFLICT_HINTS = {
+    r"no matching distributions available for your environment:\s+([\w.-]{1,80})":
+        "{0} has no release for this Python or system: use a Python that it supports",
+    r"--index-strategy\s+unsafe-best-match":
+        "uv takes a package only from the first index that has it: mark the extra index `explicit = true`, "
+        "or, if you trust every index, pass --index-strategy unsafe-best-match",
+    r"more\s+restrictive\s+`requires-python`\s+value\s+\(like\s+([^)\s]{1,20})\)":
+        "set the project's requires-python to {0}, as its dependencies need",
+}
+
 CASES = (
     _refusal("conflict", "the requirements conflict",
              (Remedy("loosen or remove one of the pins that conflict, so that the installer can choose"),),
@@ -62,6 +73,12 @@ CASES = (
              (Remedy("write the file again without such paths, in the environment that it came from",
                      command=("python", "-m", "pip", "list", "--format=freeze")),),
              r"^ERROR: Could not install packages due to an OSError: [^\n]{1,300}_1\d{12}[\\/]{1,2}work'"),
+    KnownCase(
+        "unrecognized-failure", "download", "{package}'s build could not download a file: {line}",
+        (r"^error: <urlopen error ",),
+        (Remedy("check the connection to the address above that line; behind a proxy, set HTTPS_PROXY"),),
+        "urllib's own message", role="refusal",
+    ),
     _refusal("channels", "conda's channels lack a package for Windows",
              (Remedy("add -c conda-forge; in a file exported elsewhere, drop the build strings and Linux's packages"),),
              r"^PackagesNotFoundError", r"^ResolvePackageNotFound"),
@@ -74,8 +91,8 @@ CASES = (
              r"^ERROR: Could not install packages due to an \w{1,20}: \[WinError 2\][^\n]{1,900}\.deleteme",
              r"^error: externally-managed-environment"),
     _refusal("symbolic links", "the build makes a symbolic link, which takes a privilege on Windows",
-             (Remedy("turn Developer Mode on, or build as administrator",
-                     command=("explorer", "ms-settings:developers")),),
+             (Remedy("turn Developer Mode on, which gives it to every user",
+                     command=("explorer", "ms-settings:developers"), is_system_change=True),),
              r"\[WinError 1314\]", r"symbolic link privilege not held")._replace(role="cause"),
     _refusal("hashes", "a file does not have the hash that was asked for",
              (Remedy("fetch it again; if it still differs, do not trust it",

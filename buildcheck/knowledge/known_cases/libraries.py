@@ -48,12 +48,12 @@ CASES = (
         "windows-unsupported", "bitsandbytes", "bitsandbytes found no library for Windows, as none before 0.43 has",
         (r"CUDA Setup failed despite (?:GPU|CUDA) being available",),
         (Remedy("use a release that supports Windows", install=("bitsandbytes>=0.43",), upgrade=True),),
-        "model-recalled", fact=("windows", ""),
+        "bitsandbytes-foundation/bitsandbytes#1104", fact=("windows", ""),
     ),
     KnownCase(
-        "numpy-abi", "numpy", "torch cannot use the NumPy that is installed; before 2.3 it was built for NumPy 1",
+        "numpy-abi", "numpy", "torch cannot use the NumPy that is installed; up to 2.4.0, it needs NumPy 1 on Windows",
         (r"RuntimeError: Numpy is not available",), (Remedy("use NumPy 1", install=("numpy<2",)),),
-        "model-recalled", is_last_choice=True,
+        "pytorch/pytorch#131668 and #132179", is_last_choice=True,
     ),
     KnownCase(
         "qt-plugin-missing", "qwindows.dll", "Qt could not load its platform plugin",
@@ -62,6 +62,19 @@ CASES = (
         (Remedy("clear the variables that lead Qt to another program's plugins; `buildcheck trace` finds other causes",
                 variables=(("QT_PLUGIN_PATH", ""), ("QT_QPA_PLATFORM_PLUGIN_PATH", ""), ("QT_QPA_PLATFORM", ""))),),
         "Qt's qguiapplication.cpp", unless=r"\"xcb\" in \"[^\"]*\" even though|/usr/", role="diagnostic",
+    ),
+    KnownCase(
+        "module-not-found", "triton.ops", "this bitsandbytes imports triton.ops, which newer Triton does not have",
+        (r"Error: No module named 'triton\.ops'",),
+        (Remedy("upgrade bitsandbytes", install=("bitsandbytes",), upgrade=True),),
+        "bitsandbytes-foundation/bitsandbytes#1492", near=r"bitsandbytes",
+    ),
+    KnownCase(
+        "python-mismatch", "pillow", "Pillow has no _imaging for this Python: it was installed for another one",
+        (r"ImportError: cannot import name '_imaging' from 'PIL'",),
+        (Remedy("install it again with this Python, outside any developer prompt", install=("pillow",),
+                options=("--force-reinstall",)),),
+        "keathmilligan.net/nasty-pip-gotchya", is_last_choice=True,
     ),
 )
 # fmt: on

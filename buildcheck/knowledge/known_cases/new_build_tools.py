@@ -30,14 +30,19 @@ CASES = (
     _setuptools(74, "{0}", r"No module named '(distutils\.msvc9?compiler)'",
                 r"cannot import name '(msvc9?compiler)' from 'distutils'",
                 r"has no attribute '(_get_vc_env|msvc14_get_vc_env|PLAT_TO_VCVARS)'"),
-    _setuptools(78, "a name with a dash in setup.cfg", r"Invalid (?:dash-separated|uppercase) key"),
+    KnownCase(
+        _RULE, "setuptools", "{package} has a key in setup.cfg with a dash or a capital, which this setuptools refuses",
+        (r"Invalid (?:dash-separated|uppercase) key",), _older("setuptools<78", "wheel"),
+        _SETUPTOOLS_NEWS + ": 78.0.0 refused them, and 78.0.2 put that off",
+    ),
     _setuptools(80, "{0}", r"No module named '(setuptools\.package_index)'"),
     _setuptools(81, "dry_run", r"got an unexpected keyword argument 'dry_run'", r"has no attribute 'dry_run'"),
     _setuptools(82, "pkg_resources", r"Error: No module named 'pkg_resources'"),
     KnownCase(
         _RULE, "setuptools", "setuptools is newer than the packaging library beside it",
         (r"got an unexpected keyword argument 'strip_trailing_zero'",),
-        (Remedy("upgrade packaging", install=("packaging>=24.2",)),), _SETUPTOOLS_NEWS,
+        (Remedy("upgrade packaging", install=("packaging>=24.2",)),),
+        _SETUPTOOLS_NEWS + " for 71.0.0",
     ),
     KnownCase(
         _RULE, "Cython", "{package} was written for Cython 0.29, and Cython 3 rejects it",
@@ -49,8 +54,9 @@ CASES = (
     ),
     KnownCase(
         _RULE, "Cython", "{package} uses Python 2's {0}, which Cython 3.1 no longer knows",
-        (r"undeclared name not builtin: (long|unicode|basestring)\b",),
-        _older("cython<3.1", "setuptools", "wheel"), "Cython's changelog for 3.1", role="diagnostic",
+        (r"undeclared name not builtin: (long)\b",),
+        _older("cython<3.1", "setuptools", "wheel"), "Cython's Compiler/Symtab.py and changelog",
+        role="diagnostic",
     ),
     KnownCase(
         _RULE, "NumPy", "{package} was written for NumPy 1, and NumPy 2's headers lack {0}",

@@ -65,6 +65,7 @@ CASES = (
     _library("libmariadb", r"mysql_config not found", r"MariaDB Connector/C is not installed"),
     _library("openblas", r"NotFoundError: [Nn]o (?:lapack/blas resources|BLAS/LAPACK libraries) found",
              r"No BLAS library detected"),
+    _library("icu", r"KeyError: 'ICU_VERSION'", r"Please install pkg-config on your system or set the ICU_VERSION"),
     _library("curl", r"Please specify --curl-dir"),
     KnownCase(
         "msvc-missing", "MSVC", "the build found no Visual Studio with a C++ compiler",
@@ -78,7 +79,8 @@ CASES = (
     ),
     KnownCase(
         "build-tool-missing", "setuptools", "the build needs setuptools and wheel, which this environment lacks",
-        (r"error: invalid command 'bdist_wheel'", r"Cannot import 'setuptools\.build_meta'"),
+        (r"error: invalid command 'bdist_wheel'", r"Cannot import 'setuptools\.build_meta'",
+         r"Backend 'setuptools\.build_meta[:\w]{0,12}' is not available"),
         (Remedy("install them", install=("setuptools", "wheel"), upgrade=True),), _OWN_WORDS,
     ),
     KnownCase(
@@ -113,7 +115,14 @@ CASES = (
         "windows-unsupported", "{package}", "{package} compiles {0}, which needs a library that only Linux has",
         (r"Error: Unable to pre-compile (async_io|sparse_attn|gds)\b",),
         (Remedy("build without its optional operators", variables=(("DS_BUILD_OPS", "0"),)), "wsl"),
-        "deepspeedai/DeepSpeed#1769", fact=("windows", ""),
+        "DS_BUILD_OPS in DeepSpeed's setup.py", fact=("windows", ""),
+    ),
+    KnownCase(
+        "cuda-arch-list-missing", "architectures", "tiny-cuda-nn found no GPU through torch, which may be CPU-only",
+        (r"Error: Unknown compute capability\. Specify the target",),
+        ("cuda torch", Remedy("name the GPU to compile for, such as 8.6 for an RTX 30",
+                              variables=(("TCNN_CUDA_ARCHITECTURES", "86"),))),
+        _OWN_WORDS,
     ),
 )
 # fmt: on

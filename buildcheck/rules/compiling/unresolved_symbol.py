@@ -40,6 +40,7 @@ RULE = Rule(
 _SYSTEM_FUNCTIONS = {
     "ws2_32": r"WSA\w+|[hn]to[hn][sl]|socket|closesocket|getaddrinfo|inet_\w+|gethostname",
     "advapi32": r"Reg[A-Z]\w+|Crypt(?:Acquire|Gen|Release)\w+|OpenProcessToken|GetUserName[AW]|SystemFunction036",
+    "legacy_stdio_definitions": r"_?v?s?n?w?printf(?:_s)?|v?f?w?printf|s?scanf",
     "bcrypt": r"BCrypt\w+",
     "user32": r"MessageBox[AW]|GetDesktopWindow|GetProcessWindowStation",
     "ole32": r"Co(?:Initialize|Uninitialize|CreateInstance|TaskMem)\w*",

@@ -28,7 +28,9 @@ def built_for_want_of_a_wheel(package: Package, log: LogContext) -> Cause | None
     return _mingw_python(log) if log["mingw_python"] and not package.origin else None
 
 
-@log_pattern(r"Unsupported platform: (?:mingw|msys)", role="diagnostic")
+@log_pattern(
+    r"Unsupported platform: (?:mingw|msys)", r"Error: VC 6\.0 is not supported by this module", role="diagnostic"
+)
 def platform_refused(match: Match, log: LogContext) -> Cause:
     return _mingw_python(log)
 

@@ -44,7 +44,7 @@ _BINARIES = (".pyd", ".dll", ".exe")
 
 @log_pattern(
     r"\[WinError (32|1224)\]",
-    r"os error (32)\)",
+    r"os error (32|33|1224)\)",
     r"because it is being used by (another) process",
     r"MSB(3027|3021)\b",
     r"\[WinError 5\]",

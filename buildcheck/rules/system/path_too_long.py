@@ -9,6 +9,7 @@ What to do: Build from a short folder, or map one to a drive letter with `subst`
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes import system
@@ -19,7 +20,7 @@ from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix
 from buildcheck.core.rule import Rule
-from buildcheck.core.steps import Run
+from buildcheck.core.steps import Run, SetVariable
 from buildcheck.knowledge import loader_messages
 from buildcheck.rules.system.command_line_too_long import command_too_long
 
@@ -33,12 +34,14 @@ if TYPE_CHECKING:
 RULE = Rule(on_machine="confirmed")
 
 _MAX_PATH = 259
+_SHORT_TEMP = "C:\\tmp"
 # An object file's path repeats its source's below a folder such as this.
 _BUILD_FOLDER = "build\\temp.win-amd64-cpython-312\\Release\\"
 
 
 def path_too_long(path: str = "", *, is_install: bool = False) -> Cause:
-    what = f"a path of {len(path)} characters, and its folder's," if path and not paths.is_absolute(path) else "a path"
+    is_relative = "\\" in path and not paths.is_absolute(path)
+    what = f"a path of {len(path)} characters, and its folder's," if is_relative else "a path"
     fixes = [system.use_short_folder(), system.enable_long_paths()]
     if is_install:  # The installer is a Python, which heeds the setting.
         command = Run(("python", "-m", "venv", "C:\\venv"))
@@ -88,7 +91,14 @@ def long_path_not_found(match: Match, log: LogContext) -> Cause | None:
 
 @log_diagnostic
 def tool_cannot_open_long_path(error: Diagnostic, log: LogContext) -> Cause | None:
-    return path_too_long(error.unopened_file) if error.code == "C1081" or error.has_too_long_a_path else None
+    if error.code != "C1081" and not error.has_too_long_a_path:
+        return None
+    cause = path_too_long(error.unopened_file)
+    if not log.dependency:
+        return cause
+    # cl.exe ignores the setting for long paths, and pip unpacks a release below the temporary folder.
+    steps = (Run(("mkdir", _SHORT_TEMP)), SetVariable("TEMP", _SHORT_TEMP), SetVariable("TMP", _SHORT_TEMP))
+    return replace(cause, fixes=[Fix("build in a short temporary folder", steps), system.enable_long_paths()])
 
 
 @refused_load(206)

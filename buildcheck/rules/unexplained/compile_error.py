@@ -42,6 +42,7 @@ _GCC_HABITS = (
     (r"\b(?:uint|ushort|u_int\d+_t)\b", "this type name is not standard: use those of stdint.h"),
     (r"['“\"](?:and|or|not)['”\"]", "compile with /permissive-, or include iso646.h, for and, or and not"),
     (r"^C(?:2131|2057|2466)", "MSVC has no variable-length arrays: use malloc or std::vector"),
+    (r"^C2664.*int(?:32|64)_t \*", "int, long and NumPy's integers are distinct types to MSVC: cast the pointer"),
     (r"^C2589", "windows.h defines min and max as macros: define NOMINMAX"),
     (r"^C2036.*void", "MSVC does no arithmetic on void *: cast it to char *"),
     (r"^C2220", "a warning was made an error: fix the warning, or take /WX out"),
@@ -67,6 +68,7 @@ def code_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
     where = f"{paths.name(source.file)}:{source.line}" if source else ""
     what = f"{error.code}: {text}" if error.code else text
     advice = [fix for pattern, fix in _GCC_HABITS if error.code and re.search(pattern, f"{error.code} {error.text}")]
+    advice += _substitute_function(error)
     fixes = [Fix(each) for each in advice[:1]] or [
         Fix("correct the code, or look for a release that builds on Windows")
     ]
@@ -78,6 +80,15 @@ def code_rejected(error: Diagnostic, log: LogContext) -> Cause | None:
         notes.append("cl.exe ignored -std=c++..., which it spells /std:c++17 (D9002); that may be the cause.")
     message = f"{where} does not compile: {what}" if where else f"the build stopped at {what}"
     return Cause("compile-error", where or what, message, fixes, notes, source)
+
+
+def _substitute_function(error: Diagnostic) -> list[str]:
+    from buildcheck.knowledge.portability import FUNCTION_SUBSTITUTES
+
+    names = re.findall(r"\w+", error.text, re.ASCII) if error.code in ("C3861", "C2039") else []
+    return [
+        f"Windows has no {name}: use {FUNCTION_SUBSTITUTES[name]}" for name in names if name in FUNCTION_SUBSTITUTES
+    ]
 
 
 @source_check("headers", when=lambda sources: sources.scanned, otherwise="there is no C, C++ or CUDA source")

@@ -98,3 +98,25 @@ def test_a_loader_message_is_known_as_mojibake(message, written, shown, rule):
     [finding] = diagnose("ImportError: DLL load failed: " + message.encode(written).decode(shown, "replace"))
     assert finding.rule == rule
     assert not any("does not know" in note for note in finding.notes)
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        ("a.cpp(4): error C3861: 'localtime_r': identifier not found", "localtime_s"),
+        (
+            "a.lib(b.obj) : error LNK2019: unresolved external symbol _vsnwprintf_s",
+            "legacy_stdio",
+        ),
+        ("× No solution found when resolving dependencies:\nuse `--index-strategy unsafe-best-match`", "explicit"),
+        (
+            "Collecting quill\n  Using cached quill-1.0.tar.gz\n  Building wheel for quill (setup.py) ... error\n"
+            "a.cpp : fatal error C1083: Cannot open compiler generated file: '': Invalid argument",
+            "TMP=",
+        ),
+        ("OSError: [WinError 1314] A required privilege is not held by the client", "(as administrator)"),
+    ],
+)
+def test_the_first_fix_says_what_to_do(log, words):
+    fix = diagnose(log + "\n")[0].fixes[0]
+    assert words in " ".join([fix.instruction, *fix.commands()])
