@@ -18,7 +18,8 @@ DISTRIBUTION_OF_MODULE = {
     "cv2": "opencv-python", "PIL": "pillow", "sklearn": "scikit-learn", "skimage": "scikit-image", "yaml": "pyyaml",
     "win32api": "pywin32", "win32com": "pywin32", "pythoncom": "pywin32", "pywintypes": "pywin32", "zmq": "pyzmq",
     "numpy": "numpy", "scipy": "scipy", "pandas": "pandas", "_cffi_backend": "cffi", "_curses": "windows-curses",
-    "pkg_resources": "setuptools<82",
+    "pkg_resources": "setuptools<82", "Cython": "cython", "pybind11": "pybind11", "setuptools": "setuptools",
+    "triton": "triton-windows",
 }  # fmt: skip
 UNIX_MODULES = ("fcntl", "grp", "posix", "pwd", "resource", "syslog", "termios", "readline", "_posixsubprocess")
 REMOVED_MODULES = {

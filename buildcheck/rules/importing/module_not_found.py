@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from buildcheck.analysis.fixes.releases import later_release, written_for_another
 from buildcheck.analysis.imports.hooks import UntracedFailure, failed_executable, failed_import
+from buildcheck.analysis.logs.matching import Cause, Match, log_pattern
 from buildcheck.analysis.packages.hooks import package_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location
@@ -29,6 +30,7 @@ from buildcheck.knowledge import module_names as known
 
 if TYPE_CHECKING:
     from buildcheck.analysis.imports.failure import ImportFailure
+    from buildcheck.analysis.logs.context import LogContext
     from buildcheck.analysis.packages.installed import InstalledPackages
     from buildcheck.environment.distributions import Distribution
     from buildcheck.environment.interpreter import Interpreter
@@ -46,6 +48,22 @@ def absent_module(failure: ImportFailure) -> Iterator[Finding]:
     if name := next(removed, failure.absent_module):
         explain = _lost_submodule if "." in name else _not_installed
         yield _hidden_by_path_file(failure, name) or explain(failure, name)
+
+
+@log_pattern(r"^(?:ModuleNotFound|Import)Error: No module named '(\w{1,80})'")
+def final_import_fails(match: Match, log: LogContext) -> Cause | None:
+    """Only a traceback that ends the output counts, since programs often go on without a module."""
+    name = match.name
+    is_final = re.match(r"\s*(?:$|\[end of output\]|-{40}|hint: )", match.rest + match.after)
+    is_own = log.package and log.package.name == name
+    if not is_final or is_own or name in known.REMOVED_MODULES:
+        return None
+    if wanted := known.DISTRIBUTION_OF_MODULE.get(name):
+        fix = Fix(f"install {wanted} with this Python", (install_command(log.python, [wanted]),))
+    else:
+        fix = Fix(f"with this Python, install or build the package that has {name}; it may have another name")
+    message = f"{name} is not installed for the Python that ran"
+    return Cause("module-not-found", name, message, [fix], source=match.last_frame, is_inferred=True)
 
 
 @package_check("site-packages on the path")

@@ -37,6 +37,7 @@ from buildcheck.analysis.targets.hooks import target_check
 from buildcheck.analysis.toolchain.hook import build_check
 from buildcheck.core import paths
 from buildcheck.core.findings import Finding, Fix, Location, Severity
+from buildcheck.core.rule import Rule
 from buildcheck.core.versions import parse_range
 from buildcheck.core.wording import counted, listed
 from buildcheck.environment.installers import install_command
@@ -52,6 +53,8 @@ if TYPE_CHECKING:
     from buildcheck.analysis.targets.installation import Installation
     from buildcheck.analysis.toolchain.fix_planner import FixPlanner
     from buildcheck.analysis.toolchain.plan import Build
+
+RULE = Rule(follows_from=("mingw-python",))
 
 
 @log_pattern(

@@ -35,6 +35,11 @@ def platform_refused(match: Match, log: LogContext) -> Cause:
     return _mingw_python(log)
 
 
+@log_pattern(r"win_amd64\.whl is not a supported wheel")
+def windows_wheel_refused(match: Match, log: LogContext) -> Cause | None:
+    return _mingw_python(log) if log["mingw_python"] else None
+
+
 def _mingw_python(log: LogContext) -> Cause:
     python = Interpreter((3, WIDELY_SUPPORTED_PYTHON), "x64")
     fixes = [

@@ -114,9 +114,16 @@ def test_a_loader_message_is_known_as_mojibake(message, written, shown, rule):
             "a.cpp : fatal error C1083: Cannot open compiler generated file: '': Invalid argument",
             "TMP=",
         ),
+        ("ModuleNotFoundError: No module named 'cv2'", "install opencv-python"),
         ("OSError: [WinError 1314] A required privilege is not held by the client", "(as administrator)"),
     ],
 )
 def test_the_first_fix_says_what_to_do(log, words):
     fix = diagnose(log + "\n")[0].fixes[0]
     assert words in " ".join([fix.instruction, *fix.commands()])
+
+
+def test_a_missing_module_is_the_cause_only_if_it_ends_the_output():
+    log = "  File \"C:\\src\\run.py\", line 1, in <module>\nModuleNotFoundError: No module named 'torch'\n"
+    assert [(finding.rule, finding.subject) for finding in errors(log)] == [("module-not-found", "torch")]
+    assert "module-not-found" not in [finding.rule for finding in diagnose(log + "going on without it\n")]
