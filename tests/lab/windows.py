@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,16 @@ _WINE_SETTINGS = {
 }
 
 
+def _with_a_fixed_heap():
+    """Debian's Wine has no preloader, so a randomly placed heap can cover 0x7ffe0000, which a process needs to start.
+
+    Empty where the layout cannot be fixed, as in Docker.
+    """
+    setarch = shutil.which("setarch")
+    works = setarch and subprocess.run([setarch, "-R", "true"], capture_output=True).returncode == 0
+    return [setarch, "-R"] if works else []
+
+
 class Windows:
     """Under Wine, each test worker has a drive C: and a registry of its own, and WINEPATH is put in front of PATH."""
 
@@ -30,7 +41,7 @@ class Windows:
             self._launcher, self._environment = [], dict(os.environ)
             return
         folders = [Path("/usr/lib/wine")]
-        self._launcher = [program("wine64", "wine", "wine64", folders=folders)]
+        self._launcher = [*_with_a_fixed_heap(), program("wine64", "wine", "wine64", folders=folders)]
         self._server = program("wineserver", "wine", "wine64", folders=folders)
         self._environment = _WINE_SETTINGS | {"WINEPREFIX": str(self.prefix), "HOME": str(Path.home())}
         self.prefix.mkdir(parents=True, exist_ok=True)
