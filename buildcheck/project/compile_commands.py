@@ -66,7 +66,7 @@ def read_database(tree: Tree, path: str, text: str) -> Plan:
             include_folders=tuple(here(_joined(folder, each)) for each in folders),
             defines=defines,
             options=tuple(Word(option, location) for option in options if compiler == "cl"),
-            incomplete=frozenset(["include_folders", "options"] * ("@" in options)),
+            incomplete=frozenset(["include_folders", "options"] if "@" in options else []),
             is_extension=False,
             is_clang=compiler == "clang",
         )
