@@ -52,7 +52,7 @@ def install_command(
     argv += [*requirements, *options]
     if upgrade and installer == "uv":
         # uv's --upgrade moves every dependency too, where pip's moves only those that must move.
-        argv += [word for each in requirements for word in ("--upgrade-package", _name_in(each))]
+        argv += [word for each in requirements for word in ("--upgrade-package", name_in(each))]
     elif upgrade:
         argv.append("--upgrade")
     if index_url:
@@ -102,12 +102,12 @@ def _conda_prefix(python: Interpreter | None) -> tuple[str, ...]:
     return ("--prefix", python.base_prefix) if python and python.command != "python" else ()
 
 
-def _name_in(requirement: str) -> str:
+def name_in(requirement: str) -> str:
     return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
 
 
 def conda_spec(requirement: str) -> str:
     """conda's names are in lower case. It reads brackets as its own options, and keeps variants out of versions."""
-    name = _name_in(requirement)
+    name = name_in(requirement)
     versions = re.sub(r"\[.*?\]|\+[\w.]+", "", requirement[len(name) :])
     return CONDA_NAMES.get(canonical_name(name), name.lower()) + versions

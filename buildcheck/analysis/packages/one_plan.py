@@ -8,13 +8,14 @@ from dataclasses import replace
 from buildcheck.core.findings import Finding
 from buildcheck.core.steps import ChangePackages, Step
 from buildcheck.environment.distributions import canonical_name
+from buildcheck.environment.installers import name_in
 
 
 def as_one_plan(findings: Sequence[Finding]) -> list[Finding]:
     """A package that one fix moves to another release is reinstalled, by any other fix, at that release."""
     steps = [step for finding in findings for fix in finding.fixes[:1] for step in fix.steps]
     moves = {
-        _name_in(requirement): requirement
+        canonical_name(name_in(requirement)): requirement
         for step in steps
         if isinstance(step, ChangePackages) and not step.reinstall
         for requirement in step.install
@@ -31,14 +32,5 @@ def _agreeing(finding: Finding, moves: dict[str, str]) -> Finding:
 def _moved(step: Step, moves: dict[str, str]) -> Step:
     if not (isinstance(step, ChangePackages) and step.reinstall):
         return step
-    swaps = {pin: moves.get(_name_in(pin), pin) for pin in step.install}
+    swaps = {pin: moves.get(canonical_name(name_in(pin)), pin) for pin in step.install}
     return replace(step, argv=tuple(swaps.get(word, word) for word in step.argv), install=tuple(swaps.values()))
-
-
-def _name_in(requirement: str) -> str:
-    from packaging.requirements import InvalidRequirement, Requirement
-
-    try:
-        return canonical_name(Requirement(requirement).name)
-    except InvalidRequirement:  # One of conda's, or a path.
-        return requirement

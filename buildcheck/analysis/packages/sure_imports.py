@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from buildcheck.analysis.packages.installed import InstalledPackages
 from buildcheck.core import paths
 from buildcheck.environment.distributions import Distribution
+from buildcheck.formats.python.source import Sources
 
 _MOST_FILES = 150
-_MOST_SOURCE_BYTES = 1 << 20
 
 
 def absent_imports(installed: InstalledPackages, distribution: Distribution) -> dict[str, str]:
@@ -37,9 +37,8 @@ def _module_name(path: str) -> str:
 
 def _imported_by(installed: InstalledPackages, path: str, module: str) -> Iterator[str]:
     """Dotted names, with their parents. `from a import b` gives a.b too, which may be no module."""
-    try:
-        tree = ast.parse(installed.machine.read_bytes(path, _MOST_SOURCE_BYTES) or b"")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    tree = Sources(installed.machine).tree(path)
+    if tree is None:
         return
     package = module.split(".") if paths.name(path) == "__init__.py" else module.split(".")[:-1]
     for statement in tree.body:
